@@ -1,0 +1,1 @@
+"""numpy in, numpy out: series -> descriptor -> codebook -> encoder -> classifier."""

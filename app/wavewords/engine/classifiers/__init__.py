@@ -1,0 +1,1 @@
+"""The last stage: features in, a score for each class out."""

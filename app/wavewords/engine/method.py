@@ -1,0 +1,36 @@
+"""A method is its options, and how to fit the four stages with them."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from wavewords.engine.batch import Batch
+from wavewords.engine.classifiers.base import Classifier
+from wavewords.engine.folds import Folds, HeldOut
+from wavewords.engine.vectorizer import Features
+from wavewords.engine.work import Work
+from wavewords.limits import Limits
+
+
+@dataclass(frozen=True)
+class Fit:
+    features: Features  # of the training set, with the fitted vectorizer
+    classifier: Classifier
+    held_out: HeldOut
+    options: dict[str, Any]  # as used: every default filled in, every searched value settled
+    search: list[dict[str, Any]] = field(default_factory=list)  # {"options", "accuracy"} for each candidate
+
+
+class Method(BaseModel):
+    """The fields of a subclass are the `options` of a training request."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+    @abstractmethod
+    def admit(self, batch: Batch, classes: int, limits: Limits) -> None:
+        """Refuses, quickly and before a job exists, what would not fit the data or the limits."""
+
+    @abstractmethod
+    def fit(self, batch: Batch, folds: Folds, work: Work) -> Fit: ...

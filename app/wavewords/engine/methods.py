@@ -1,0 +1,19 @@
+"""The methods by the names that `method` takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from wavewords.engine.method import Method
+from wavewords.engine.multibrief.method import MultiBrief
+from wavewords.errors import InvalidInput, shown, validating
+
+METHODS: dict[str, type[Method]] = {
+    "multibrief": MultiBrief,
+}
+
+
+def choose_method(name: str, options: Mapping[str, Any]) -> Method:
+    if not isinstance(name, str) or name not in METHODS:
+        raise InvalidInput(f"method: expected one of {', '.join(METHODS)}, got {shown(name)}.")
+    with validating("options"):
+        return METHODS[name].model_validate(dict(options))

@@ -1,0 +1,1 @@
+"""The default method: BRIEF tests on Haar approximations at many scales."""

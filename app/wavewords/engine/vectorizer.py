@@ -1,0 +1,69 @@
+"""The first three stages as one step: descriptor, codebook and encoder turn series into vectors."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavewords.engine.arrays import Array, Floats, Ints, Singles
+from wavewords.engine.batch import Batch
+from wavewords.engine.stage import Stage
+from wavewords.engine.work import Work, chunks, in_threads
+
+CHUNK = 16  # series whose vectors fit in a core's cache
+
+
+class Vectorizer(Stage, ABC):
+    @property
+    @abstractmethod
+    def channel_count(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def encoding(self) -> str:
+        """`bow`, `bossanova` or `vlad`."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The length of a vector, and of its features."""
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> Array:
+        """(series, size), as /classify returns them: unsigned integers for `bow`, else float32."""
+
+    @abstractmethod
+    def features(self, vectors: Array, lengths: Ints) -> Singles:
+        """(series, size), as the classifier reads them."""
+
+    def relevance(self, series: Floats, weights: Singles) -> Floats | None:
+        """(channels, samples): each sample's exact share of `weights @ features`, where there is one."""
+        return None
+
+
+@dataclass(frozen=True)
+class Features:
+    """The training set's features, made on demand: as small integers they take a fraction of the memory."""
+
+    vectorizer: Vectorizer
+    vectors: Array
+    lengths: Ints
+
+    @classmethod
+    def of(cls, vectorizer: Vectorizer, batch: Batch, work: Work) -> "Features":
+        # The longest series has the largest counts, and so the widest type.
+        dtype = vectorizer.encode(batch.take(batch.lengths.argmax(0, keepdims=True))).dtype
+        vectors = np.empty((len(batch), vectorizer.size), dtype)
+
+        def encode(rows: slice) -> None:
+            vectors[rows] = vectorizer.encode(batch.take(rows))
+            work.progress(rows.stop / len(batch))
+
+        in_threads(encode, chunks(len(batch), CHUNK), work.threads)
+        return cls(vectorizer, vectors, batch.lengths)
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: slice | Ints) -> Singles:
+        return self.vectorizer.features(self.vectors[rows], self.lengths[rows])

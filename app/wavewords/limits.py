@@ -1,0 +1,32 @@
+"""Every limit on input, as a named setting. docs/operations.md explains each."""
+
+from pydantic import BaseModel, PositiveInt
+
+from wavewords.errors import LimitExceeded
+
+MIB = 1 << 20
+
+
+class Limits(BaseModel):
+    max_classify_bytes: PositiveInt = 16 * MIB
+    max_upload_bytes: PositiveInt = 512 * MIB
+    max_unpacked_bytes: PositiveInt = 512 * MIB
+    max_nesting: PositiveInt = 16
+    max_files: PositiveInt = 1_000
+    max_series: PositiveInt = 200_000
+    max_length: PositiveInt = 1_000_000
+    max_channels: PositiveInt = 256
+    max_samples: PositiveInt = 64_000_000
+    max_classes: PositiveInt = 1_000
+    max_label_length: PositiveInt = 200
+    max_model_bytes: PositiveInt = 512 * MIB
+    max_reply_values: PositiveInt = 50_000_000
+
+    def enforce(self, setting: str, amount: float, what: str) -> None:
+        """Refuses `amount` if it is past the limit. `what` names it, as in "The number of series"."""
+        limit: int = getattr(self, setting)
+        if amount > limit:
+            raise LimitExceeded(
+                f"{what} is {amount:,.0f}; the limit is {limit:,}. "
+                f"Send less, or raise WAVEWORDS_{setting.upper()}."
+            )
