@@ -1,15 +1,19 @@
 """The validated types that every reader ends in."""
 
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Annotated, BinaryIO, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.batch import Batch
-from wavewords.inputs.layout import Layout
+from wavewords.errors import shown
+from wavewords.inputs.layout import FASTEST, MAX_COLUMNS, MAX_NAME, SLOWEST, Layout
+from wavewords.inputs.names import counted, listed, matches
 
 Label = str | int | bool
+Time = int | float | str
+Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,49 @@ class Signature(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    channels: int = Field(ge=1)
-    channel_names: list[str] | None = None
-    shortest: int = Field(ge=1)
-    longest: int = Field(ge=1)
-    sample_rate: float | None = Field(None, gt=0)
-    window: int | None = Field(None, ge=1)  # in samples, for a model that was trained on recordings
-    stride: int | None = Field(None, ge=1)
+    channels: Annotated[Count, Field(le=MAX_COLUMNS)]
+    channel_names: list[Annotated[str, Field(min_length=1, max_length=MAX_NAME)]] | None = None
+    shortest: Count
+    longest: Count
+    sample_rate: float | None = Field(None, ge=SLOWEST, le=FASTEST)
+    window: Count | None = None  # in samples, for a model that was trained on recordings
+    stride: Count | None = None
     layout: Layout = Layout()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = self.channel_names
+        if names is not None and not len(names) == len(set(names)) == self.channels:
+            raise ValueError("expected one name of its own for each channel")
+        if self.shortest > self.longest:
+            raise ValueError("the shortest series is longer than the longest")
+        if self.window is not None and not self.shortest <= self.window <= self.longest:
+            raise ValueError("the window is not among the trained lengths")
+        if self.stride is not None and self.window is None:
+            raise ValueError("there is a stride but no window")
+        return self
 
     @property
     def accepted_lengths(self) -> range:
         return range(max(1, self.shortest // 2), 2 * self.longest + 1)
+
+    def refuses(self, other: "Signature") -> str | None:
+        """Why this model would refuse the channels or lengths that `other` was trained on."""
+        if self.channel_names and other.channel_names:
+            for name in self.channel_names:
+                if len(matches(name, other.channel_names)) != 1:
+                    return f"it needs the channel {shown(name)}, which is not among {listed(other.channel_names)}"
+        # Callers may leave names out, and are then held to the count.
+        if self.channels != other.channels:
+            return f"it takes {counted(self.channels, 'channel')}, not {other.channels}"
+        scale = self.sample_rate / other.sample_rate if self.sample_rate and other.sample_rate else 1
+        accepted = self.accepted_lengths
+        # Series with timestamps are resampled; those without are taken as they come.
+        for length in (other.shortest, other.longest):
+            if length not in accepted or round(length * scale) not in accepted:
+                rate = f" at {other.sample_rate:g} Hz" if length in accepted else ""
+                return f"it takes series of {accepted[0]:,} to {accepted[-1]:,} samples, not {length:,}{rate}"
+        return None
 
 
 @dataclass(frozen=True)
@@ -61,4 +96,17 @@ class Dataset:
     runs: Ints | None  # for windows: the unbroken stretch that each was cut from
     origins: list[str]  # where a user finds each series: "series 3", "walk.csv, line 17"
     signature: Signature
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The windows of one recording, in time order."""
+
+    windows: Batch  # views into one buffer, at the model's rate
+    start: Ints  # in the recording's own samples, once they are in time order
+    end: Ints  # exclusive
+    start_time: list[Time] | None  # as the recording tells time; in seconds if only its rate is known
+    end_time: list[Time] | None
+    runs: Ints  # changes at each gap or new source, which segments and smoothing must not bridge
     notes: list[str]

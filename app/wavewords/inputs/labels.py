@@ -1,0 +1,79 @@
+"""Labels and sources: checked, numbered, and matched to a model's."""
+
+from collections.abc import Sequence
+from decimal import Decimal, InvalidOperation
+
+import numpy as np
+
+from wavewords.engine.arrays import Ints
+from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.dataset import Label
+from wavewords.inputs.names import counted
+from wavewords.limits import Limits
+
+_KINDS = {str: "text", int: "an integer", bool: "a boolean"}
+
+
+def checked(value: object, where: str, limits: Limits) -> Label:
+    """`value`, if it can be stored and sent back exactly as it came."""
+    if not isinstance(value, str | int):
+        raise InvalidInput(f"{where}: expected text, an integer or a boolean, got {shown(value)}.")
+    if isinstance(value, int):
+        if not -(2**63) <= value < 2**63:
+            raise InvalidInput(f"{where}: this integer does not fit in 64 bits. Send it as text.")
+        return value
+    limits.enforce("max_label_length", len(value), f"{where}: the length")
+    if not value.strip() or value.encode(errors="replace").decode() != value or "\0" in value:
+        raise InvalidInput(f"{where}: expected text that is valid Unicode and not blank, got {shown(value)}.")
+    return value
+
+
+def one_each(values: object, field: str, count: int, noun: str, limits: Limits) -> list[Label]:
+    """The request's `labels` or `sources`, which give one value for each series or file."""
+    if not isinstance(values, list) or len(values) != count:
+        got = f"{len(values):,}" if isinstance(values, list) else shown(values)
+        raise InvalidInput(
+            f"{field}: expected a list with one for each of the {counted(count, noun)}, got {got}."
+        )
+    return [checked(value, f"{field}[{at}]", limits) for at, value in enumerate(values)]
+
+
+def classes(labels: Sequence[Label], limits: Limits) -> tuple[list[Label], Ints]:
+    """The sorted classes, and each label's position among them."""
+    first = labels[0]
+    for at, label in enumerate(labels):
+        if type(label) is not type(first):
+            raise InvalidInput(
+                f"labels: expected all of one type, but {shown(first)} is {_KINDS[type(first)]} and "
+                f"{shown(label)} (number {at}) is {_KINDS[type(label)]}. Send all as text, for example."
+            )
+    found = sorted(set(labels))
+    limits.enforce("max_classes", len(found), "The number of classes")
+    position = {label: at for at, label in enumerate(found)}
+    return found, np.array([position[label] for label in labels], np.int64)
+
+
+def numbered(sources: Sequence[Label]) -> Ints | None:
+    """Each source's number, or None if there are not two to tell apart."""
+    numbers: dict[str, int] = {}
+    found = [numbers.setdefault(str(source), len(numbers)) for source in sources]
+    return np.array(found, np.int64) if len(numbers) > 1 else None
+
+
+def match_labels(found: list[Label], known: list[Label]) -> list[int | None]:
+    """Each found label's position in `known`. 1, "1" and "1.0" match where only one class fits."""
+    exact = {(type(label), label): at for at, label in enumerate(known)}
+    alike: dict[object, int | None] = {}
+    for at, label in enumerate(known):
+        meaning = _meaning(label)
+        alike[meaning] = None if meaning in alike else at
+    return [exact.get((type(label), label), alike.get(_meaning(label))) for label in found]
+
+
+def _meaning(label: Label) -> object:
+    text = str(label).strip()
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return text.lower() if text.lower() in ("true", "false") else text
+    return number if number.is_finite() and "_" not in text else text

@@ -1,0 +1,128 @@
+"""Samples: what counts as one, how gaps are repaired, and which shapes a model takes."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats
+from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.dataset import Signature
+from wavewords.inputs.names import counted
+
+LARGEST = 1e100  # the engine squares and sums samples
+FORMS = (
+    'A series is a list of samples, a list of channels, named channels {"x": [...], "y": [...]}, '
+    'or records [{"x": 0.1, "y": 0.2}, ...].'
+)
+_NUMBERS = {float, int}
+_PIECE = 1 << 16
+
+
+def unpack(channels: Sequence[Sequence[Any]], where: str, names: Sequence[str] | None = None) -> Floats:
+    """JSON lists as a (channels, samples) array, with NaN for null."""
+    length = len(channels[0])
+    for at, channel in enumerate(channels):
+        if len(channel) != length:
+            raise InvalidInput(
+                f"{place(where, at, names)}: expected {counted(length, 'sample')} as in the first channel, "
+                f"got {len(channel):,}. Send channels of one length, with null for a missing sample."
+            )
+    values = np.empty((len(channels), length))
+    for at, channel in enumerate(channels):
+        try:
+            if length <= _PIECE and set(map(type, channel)) <= _NUMBERS:
+                struct.pack_into(f"{length}d", values, at * length * 8, *channel)  # thrice numpy's speed
+                continue
+            if set(map(type, channel)) <= {float, int, type(None), np.float64}:
+                values[at] = channel
+                continue
+        except (OverflowError, struct.error):
+            raise _too_large(place(where, at, names), "a whole number of over 300 digits") from None
+        index, bad = next((i, v) for i, v in enumerate(channel) if v is not None and type(v) not in _NUMBERS)
+        got = str(bad).lower() if isinstance(bad, bool) else shown(bad)
+        raise InvalidInput(
+            f"{place(where, at, names)}, sample {index}: expected a number or null, got {got}. {FORMS}"
+        )
+    return values
+
+
+def place(where: str, channel: int, names: Sequence[str] | None) -> str:
+    return f"{where}, channel {shown(names[channel]) if names else channel}"
+
+
+def is_clean(values: Floats) -> bool:
+    """One pass that allocates nothing. True proves every sample present and in range."""
+    return bool(np.vdot(values, values) <= LARGEST**2)
+
+
+def check_range(values: Floats, where: str, names: Sequence[str] | None) -> None:
+    for at, channel in enumerate(values):
+        if np.fmax.reduce(channel) > LARGEST or np.fmin.reduce(channel) < -LARGEST:
+            index = int(np.argmax(np.abs(channel) > LARGEST))
+            raise _too_large(f"{place(where, at, names)}, sample {index}", f"{channel[index]:g}")
+
+
+def _too_large(where: str, got: str) -> InvalidInput:
+    return InvalidInput(
+        f"{where}: expected a finite number between -{LARGEST:g} and {LARGEST:g}, got {got}. "
+        "Scale the samples, or send null for a missing one."
+    )
+
+
+def mostly_missing(where: str, missing: int, length: int) -> InvalidInput:
+    return InvalidInput(
+        f"{where}: {missing:,} of {counted(length, 'sample')} are missing; at least half must be there. "
+        "Fill them in, or leave this channel or series out."
+    )
+
+
+def empty(where: str) -> InvalidInput:
+    return InvalidInput(f"{where}, channel 0: expected samples, got none. {FORMS}")
+
+
+def repair(values: Floats, where: str, names: Sequence[str] | None = None) -> tuple[Floats, int]:
+    """A finite series, without its padding, and how many samples were filled in. `values` is not changed."""
+    if not values.size:
+        raise empty(where)
+    if is_clean(values):
+        return values, 0
+    check_range(values, where, names)
+    missing = np.isnan(values)
+    padding = missing.all(axis=0)
+    length = len(padding) - int(padding[::-1].argmin())
+    values, missing = values[:, :length].copy(), missing[:, :length]
+    for at in map(int, np.flatnonzero(missing.any(axis=1))):
+        absent, present = np.flatnonzero(missing[at]), np.flatnonzero(~missing[at])
+        if len(absent) > len(present):
+            raise mostly_missing(place(where, at, names), len(absent), length)
+        values[at, absent] = np.interp(absent, present, values[at, present])
+    return values, int(missing.sum())
+
+
+def filled(count: int) -> str:
+    return f"Interpolated {counted(count, 'missing sample')}."
+
+
+def check_channels(shape: tuple[int, ...], signature: Signature, where: str) -> None:
+    channels, length = shape
+    if channels != signature.channels:
+        swapped = " Each inner list is a channel, not a time step: transpose it." * (
+            length == signature.channels
+        )
+        raise InvalidInput(
+            f"{where}: expected {counted(signature.channels, 'channel')}, shape ({signature.channels}, samples); "
+            f"got {counted(channels, 'channel')} of {counted(length, 'sample')}, shape ({channels}, {length})."
+            f"{swapped} {FORMS}"
+        )
+
+
+def check_length(length: int, signature: Signature, where: str) -> None:
+    accepted = signature.accepted_lengths
+    if length not in accepted:
+        advice = "Send a longer series." if length < accepted[0] else "Send long data to /classify/recording."
+        rate = f" at {signature.sample_rate:g} Hz" if signature.sample_rate else ""
+        raise InvalidInput(
+            f"{where}: this model accepts {accepted[0]} to {accepted[-1]} samples{rate}, got {length}. {advice}"
+        )
