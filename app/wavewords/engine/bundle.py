@@ -10,7 +10,9 @@ from wavewords.engine.calibration import Calibration, fit_calibration
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Fit, Method
-from wavewords.engine.stage import Stage, require
+from wavewords.engine.novelty import Novelty, fit_novelty
+from wavewords.engine.occlusion import occlude
+from wavewords.engine.stage import Stage, require, within
 from wavewords.engine.vectorizer import CHUNK, Vectorizer
 from wavewords.engine.work import Work, chunks, in_threads
 
@@ -28,32 +30,57 @@ class Bundle(Stage, kind="bundle"):
     vectorizer: Vectorizer
     classifier: Classifier
     calibration: Calibration
+    novelty: Novelty
 
     def check(self) -> None:
+        size, novelty = self.vectorizer.size, self.novelty
         require(self.classifier.classes >= 2, "it has fewer than two classes")
-        require(self.classifier.size == self.vectorizer.size, "the classifier reads another vector")
+        require(self.classifier.size == size, "the classifier reads another vector")
+        require(within(novelty.exemplars.columns, 0, size), "novelty reads another vector")
+        require(len(novelty.radii) == self.classifier.classes, "novelty knows other classes")
+        require(len(novelty.ranges.flat) == self.vectorizer.channel_count, "novelty knows other channels")
 
     def scores(self, batch: Batch, *, threads: int = 1) -> Floats:
-        def score(rows: slice) -> Floats:
-            part = batch.take(rows)
-            return self.classifier.scores(
-                self.vectorizer.features(self.vectorizer.encode(part), part.lengths)
-            )
-
-        return np.concatenate(in_threads(score, chunks(len(batch), CHUNK), threads))
+        """(series, classes), for callers who want neither novelty nor vectors."""
+        if len(batch) > CHUNK:
+            parts = [batch.take(rows) for rows in chunks(len(batch), CHUNK)]
+            return np.concatenate(in_threads(self.scores, parts, threads))
+        return self.classifier.scores(self.vectorizer.features(self.vectorizer.encode(batch), batch.lengths))
 
     def answer(self, batch: Batch, *, vectors: bool = False, threads: int = 1) -> Answers:
-        scores = self.scores(batch, threads=threads)
-        encoded = self.vectorizer.encode(batch) if vectors else np.empty((len(batch), 0))
-        return Answers(
-            scores.argmax(axis=1), self.calibration.probabilities(scores), np.zeros(len(batch)), encoded
-        )
+        if len(batch) > CHUNK:
+            parts = [batch.take(rows) for rows in chunks(len(batch), CHUNK)]
+            return _joined(in_threads(lambda part: self.answer(part, vectors=vectors), parts, threads))
+        encoded = self.vectorizer.encode(batch)
+        features = self.vectorizer.features(encoded, batch.lengths)
+        scores = self.classifier.scores(features)
+        classes, probabilities = scores.argmax(1), self.calibration.probabilities(scores)
+        novelty = self.novelty.measure(batch, features, classes, probabilities)
+        return Answers(classes, probabilities, novelty, encoded if vectors else np.empty((len(classes), 0)))
 
     def explain(self, series: Floats, label: int) -> Floats:
-        """(channels, samples): how much each sample speaks for the class."""
-        raise NotImplementedError
+        """(channels, samples): how much each sample speaks for the class, or below zero against it."""
+        direction = self.classifier.direction(label)
+        exact = None if direction is None else self.vectorizer.relevance(series, direction)
+        return occlude(self.scores, series, label) if exact is None else exact
+
+
+def _joined(parts: list[Answers]) -> Answers:
+    return Answers(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
 
 def fit_bundle(method: Method, batch: Batch, folds: Folds, work: Work) -> tuple[Bundle, Fit]:
     fit = method.fit(batch, folds, work.part(0, 0.95))
-    return Bundle(fit.features.vectorizer, fit.classifier, fit_calibration(fit.held_out, folds.y)), fit
+    calibration = _calibrate(fit, folds.y)
+    normalized = bool(fit.options.get("normalize"))
+    novelty = fit_novelty(fit.features, folds, fit.held_out, calibration, normalized=normalized)
+    return Bundle(fit.features.vectorizer, fit.classifier, calibration, novelty), fit
+
+
+def _calibrate(fit: Fit, y: Ints) -> Calibration:
+    rows, scores = fit.held_out.rows, fit.held_out.scores
+    if len(rows):
+        return fit_calibration(scores, y[rows], evidence=len(rows))
+    # Training scores prove nothing, but they show the scale on which to be modest.
+    rows = np.unique(y, return_index=True)[1][:64]
+    return fit_calibration(fit.classifier.scores(fit.features[rows]), y[rows], evidence=0)

@@ -1,0 +1,112 @@
+"""The level, spread and roughness that each class showed in each channel.
+
+Words saturate: a sensor with 50 times its gain can spell much the same ones. These statistics do not.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.batch import Batch
+from wavewords.engine.jit import kernel
+from wavewords.engine.stage import Stage, require
+
+LEVEL, SPREAD, ROUGHNESS = range(3)
+FLAT = 1e-9  # a spread below this share of a channel's usual one is no spread
+LEVEL_MARGIN = 3.0  # spreads
+SPREAD_MARGIN = np.log(3.0)
+ROUGHNESS_MARGIN = np.log(1.5)
+SCATTER_MARGIN = 2.0  # times the upper quartile of the distances from a class's median
+
+
+@dataclass(frozen=True)
+class Ranges(Stage, kind="ranges"):
+    flat: Annotated[Floats, "channels"]
+    low: Annotated[Floats, "classes channels 3"]
+    high: Annotated[Floats, "classes channels 3"]
+    strictness: Annotated[Floats, "classes channels 3"]  # one over the margin; 0 ignores a statistic
+
+    def check(self) -> None:
+        require((self.flat > 0).all(), "a channel's least spread is not positive")
+        require((self.low <= self.high).all() and (self.strictness >= 0).all(), "a range is inside out")
+
+    def excess(self, batch: Batch, classes: Ints) -> Floats:
+        """How many margins each series lies outside its class's ranges, at the worst."""
+        return _excess(
+            batch.values,
+            batch.starts,
+            batch.lengths,
+            classes,
+            self.flat,
+            self.low,
+            self.high,
+            self.strictness,
+        )
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def statistics(samples: Floats, flat: float) -> tuple[float, float, float]:
+    """The mean, the log of the deviation, and the log of the usual step over the deviation."""
+    first, total, squares, steps = samples[0], 0.0, 0.0, 0.0
+    later = samples[1:]
+    for t in range(len(later)):
+        shifted = later[t] - first  # keeps a small signal on a large offset, and a flat line exactly flat
+        total += shifted
+        squares += shifted * shifted
+        steps += (later[t] - samples[t]) ** 2
+    mean = total / len(samples)
+    spread = np.sqrt(max(squares / len(samples) - mean * mean, 0.0)) + flat
+    step = np.sqrt(steps / max(len(later), 1)) + flat
+    return first + mean, np.log(spread), np.log(step / spread)
+
+
+@kernel()
+def _excess(
+    values: Floats,
+    starts: Ints,
+    lengths: Ints,
+    classes: Ints,
+    flat: Floats,
+    low: Floats,
+    high: Floats,
+    strictness: Floats,
+) -> Floats:
+    worst = np.zeros(len(starts))
+    for i, label in enumerate(classes):
+        for c in range(len(flat)):
+            for k, value in enumerate(statistics(values[c, starts[i] : starts[i] + lengths[i]], flat[c])):
+                outside = max(low[label, c, k] - value, value - high[label, c, k])
+                worst[i] = max(worst[i], outside * strictness[label, c, k])
+    return worst
+
+
+@kernel()
+def _table(values: Floats, starts: Ints, lengths: Ints, flat: Floats) -> Floats:
+    table = np.empty((len(starts), len(flat), 3))
+    for i in range(len(starts)):
+        for c in range(len(flat)):
+            for k, value in enumerate(statistics(values[c, starts[i] : starts[i] + lengths[i]], flat[c])):
+                table[i, c, k] = value
+    return table
+
+
+def fit_ranges(batch: Batch, y: Ints, *, normalized: bool) -> Ranges:
+    """A `normalized` model was told that level and amplitude mean nothing, so only roughness counts."""
+    where = batch.values, batch.starts, batch.lengths
+    least = np.full(batch.channels, 1e-150)
+    usual = np.exp(_table(*where, least)[..., SPREAD]).mean(axis=0)
+    flat = least if normalized else np.maximum(FLAT * usual, least)
+    table = _table(*where, flat)
+
+    members = [table[y == label] for label in range(y.max() + 1)]
+    low, high = np.array([one.min(axis=0) for one in members]), np.array([one.max(axis=0) for one in members])
+    scatter = np.concatenate([abs(one - np.median(one, axis=0)) for one in members])
+    margins = np.zeros(low.shape) + SCATTER_MARGIN * np.quantile(scatter, 0.75, axis=0)
+    margins[..., LEVEL] += LEVEL_MARGIN * np.exp(high[..., SPREAD])
+    margins[..., SPREAD] += SPREAD_MARGIN
+    margins[..., ROUGHNESS] += ROUGHNESS_MARGIN
+    if normalized:
+        margins[..., [LEVEL, SPREAD]] = np.inf
+    return Ranges(flat, low, high, 1 / margins)
