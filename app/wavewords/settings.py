@@ -1,0 +1,56 @@
+"""Every setting. Each is also a `WAVEWORDS_*` variable, and docs/operations.md explains it."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from wavewords.errors import validating
+from wavewords.limits import MIB, Limits
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="WAVEWORDS_", env_ignore_empty=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    models: str = "./models"
+    workers: PositiveInt = 1
+    demo: bool = False
+    admin_key: SecretStr | None = None
+    classify_key: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    threads: PositiveInt | None = None
+    trainers: PositiveInt = 1
+    job_attempts: PositiveInt = 3
+    job_lease_seconds: PositiveFloat = 10
+    body_timeout_seconds: PositiveFloat = 60
+
+    max_queued_jobs: PositiveInt = 32
+    max_in_flight: PositiveInt = 512
+    max_versions: PositiveInt = 1_000
+    max_cached_models: PositiveInt = 64
+    max_cached_bytes: PositiveInt = 1024 * MIB
+    max_metric_series: PositiveInt = 2_000
+
+    @cached_property
+    def cores(self) -> int:
+        """`threads`, or else the cores that this container may use: not the host's."""
+        if self.threads:
+            return self.threads
+        from joblib import cpu_count
+
+        return int(cpu_count())
+
+    @property
+    def on_s3(self) -> bool:
+        return self.models.startswith("s3://")
+
+
+def load_settings(**flags: Any) -> Settings:
+    """The environment's settings, outranked by the flags that are not None."""
+    with validating("settings"):
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
