@@ -1,0 +1,99 @@
+"""Training on Celery. A message only says that a job waits: the store holds the job and who has it."""
+
+import logging
+import queue
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from celery import Celery
+from celery.signals import setup_logging, worker_shutting_down
+
+from wavewords.errors import WavewordsError
+from wavewords.logs import configure_logs, log
+from wavewords.settings import Settings
+from wavewords.store.store import Store
+from wavewords.training.runner import Attempt
+from wavewords.training.watch import watch_queue
+from wavewords.training.worker import Worker
+
+TASK = "wavewords.train"
+
+
+class Broker:
+    """Tells the workers of new jobs. If Redis is down they find them in the store later."""
+
+    def __init__(self, settings: Settings) -> None:
+        assert settings.broker_url
+        self.app = Celery("wavewords", broker=settings.broker_url.get_secret_value())
+        self.app.conf.update(
+            task_default_queue="wavewords",
+            task_ignore_result=True,
+            task_acks_late=True,
+            task_reject_on_worker_lost=True,
+            worker_prefetch_multiplier=1,
+            worker_enable_remote_control=False,
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
+        )
+        self._sender = ThreadPoolExecutor(1)  # so that no request waits for Redis
+
+    def start(self) -> None:
+        pass
+
+    def announce(self, name: str, number: int) -> None:
+        self._sender.submit(self.send, name, number)
+
+    def stop(self) -> None:
+        self._sender.shutdown(wait=False, cancel_futures=True)
+
+    def send(self, name: str, number: int) -> None:
+        try:
+            with self.app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+                self.app.send_task(TASK, (name, number), connection=connection, retry=False, expires=600)
+        except Exception as error:  # kombu and redis each have several kinds
+            log("the broker cannot be reached", logging.WARNING, cause=type(error).__name__)
+
+
+def run_worker(settings: Settings) -> None:
+    """`wavewords worker`: trains until it is told to stop, and then hands its jobs back."""
+    store, broker, stop = Store(settings.models), Broker(settings), threading.Event()
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+    for _ in range(settings.trainers):
+        idle.put(Worker(settings))
+
+    def train(name: str, number: int) -> None:
+        worker = idle.get()
+        try:
+            Attempt(store, name, number, worker, stop).run()
+        except WavewordsError as error:  # the job is still in the store, and will be announced again
+            log("the job cannot be run now", logging.WARNING, model=name, version=number, cause=error.detail)
+        finally:
+            idle.put(worker)
+
+    def announce_again(jobs: list[tuple[str, int]]) -> bool:
+        """Covers a lost message and a killed worker, far sooner than Redis's visibility timeout."""
+        for job in jobs[: idle.qsize()]:
+            broker.send(*job)
+        return False
+
+    broker.app.task(name=TASK)(train)
+    setup_logging.connect(lambda **_: configure_logs(settings.log_level), weak=False)
+    worker_shutting_down.connect(lambda **_: stop.set(), weak=False)
+    threading.Thread(
+        target=watch_queue, args=(store, announce_again, threading.Event(), stop), daemon=True
+    ).start()
+    try:
+        # Threads are enough: each only watches over a process of its own, which may start more.
+        broker.app.Worker(
+            pool="threads",
+            concurrency=settings.trainers,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+        ).start()
+    finally:
+        stop.set()
+        for _ in range(settings.trainers):
+            idle.get().stop()

@@ -1,0 +1,69 @@
+"""A trained model and its file: the fitted stages, with what they were trained on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+
+from wavewords.engine.arrays import Array
+from wavewords.engine.bundle import Bundle
+from wavewords.engine.methods import METHODS
+from wavewords.engine.report import Label, Report
+from wavewords.engine.stage import pack, require, unpack
+from wavewords.errors import InvalidBundle, InvalidInput, validating
+from wavewords.inputs.dataset import Signature
+from wavewords.limits import Limits
+from wavewords.store.archive import read_archive, write_archive
+from wavewords.store.store import FileName
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    method: str
+    options: dict[str, bool | int | float | str | list[int | float] | None] = Field(max_length=100)
+    labels: list[Label]
+    signature: Signature
+    report: Report
+    search: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    bundle: Bundle
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, Array] = {}
+        stages = pack(self.bundle, arrays)
+        return write_archive({**self.card.model_dump(mode="json"), "stages": stages}, arrays)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, limits: Limits | None = None) -> "Model":
+        """Checks everything that serving relies on. `limits` apply to a file from outside."""
+        manifest, arrays = read_archive(content, limits)
+        bundle = unpack(Bundle, manifest.pop("stages", None), arrays)
+        try:
+            with validating("manifest"):
+                card = Card.model_validate(manifest)
+            orjson.dumps(manifest)  # replies repeat it, and cannot nest without end
+        except (InvalidInput, TypeError) as error:
+            raise InvalidBundle(f"The bundle is damaged: {error}") from None
+        require(card.method in METHODS, "its method is unknown")
+        require(len({type(label) for label in card.labels}) == 1, "its labels are not of one type")
+        require(
+            len(set(card.labels)) == len(card.labels) == bundle.classifier.classes, "its labels are amiss"
+        )
+        require(card.signature.channels == bundle.vectorizer.channel_count, "its channels disagree")
+        if limits:
+            limits.enforce("max_classes", len(card.labels), "The bundle's number of classes")
+            limits.enforce("max_channels", card.signature.channels, "The bundle's number of channels")
+            limits.enforce("max_length", card.signature.longest, "The bundle's longest series")
+            limits.enforce("max_label_length", max(len(str(one)) for one in card.labels), "A label's length")
+        return cls(card, bundle)
+
+    def files(self) -> dict[FileName, bytes]:
+        """What the store keeps of it. The details spare a reader of the report the whole bundle."""
+        details = self.card.model_dump(mode="json", include={"report", "search"})
+        return {"bundle.npz": self.to_bytes(), "details.json": orjson.dumps(details)}

@@ -1,0 +1,38 @@
+"""Whether a version that has just become ready goes live."""
+
+from wavewords.inputs.dataset import Signature
+from wavewords.store.records import Entry, Record
+from wavewords.training.model import Card
+
+
+def make_ready(record: Record, entry: Entry, card: Card) -> None:
+    """One change of the record makes the version ready and live, so no reader sees half of it."""
+    entry.end("ready")
+    entry.progress, entry.options = 1.0, dict(card.options)
+    entry.accuracy, entry.beats_baseline = card.report.accuracy, card.report.beats_baseline
+    if reason := _held_back(record, entry):
+        entry.promotion = (
+            f"Not made live: {reason.rstrip('.')}. To promote it, "
+            f'PUT /models/{record.name}/live with {{"version": {entry.number}}}.'
+        )
+    else:
+        record.live = entry.number
+
+
+def _held_back(record: Record, entry: Entry) -> str | None:
+    if entry.promote is False:
+        return "promote was false"
+    if record.live is None:
+        return None
+    live = record.versions[record.live]
+    if entry.number < live.number:
+        return f"the newer version {live.number} is live"
+    if entry.number <= record.outranked:
+        return f"the model was rolled back to version {live.number} while this one was training"
+    if entry.promote is True:
+        return None
+    if refusal := Signature.model_validate(entry.signature).refuses(Signature.model_validate(live.signature)):
+        return f"it would refuse what callers of the live version {live.number} send: {refusal}"
+    if live.beats_baseline and not entry.beats_baseline:
+        return f"the live version {live.number} beats the majority class, and this one does not"
+    return None

@@ -1,0 +1,126 @@
+"""A warm, low-priority process that trains, so that a job can be killed and cannot harm the server.
+
+It only computes. Its parent does all the writing, so an orphan can change nothing.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import TYPE_CHECKING
+
+from wavewords.errors import TrainingFailed, WavewordsError
+from wavewords.logs import configure_logs, logger
+from wavewords.processes import exit_with_parent, limit_native_threads
+from wavewords.settings import Settings
+
+if TYPE_CHECKING:  # the child must limit its threads before it imports numpy
+    from wavewords.store.store import FileName
+    from wavewords.training.model import Card
+
+    Trained = tuple[Card, dict[FileName, bytes]]
+
+TICK_SECONDS = 0.1
+
+
+class WorkerDied(Exception):
+    pass
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._child: tuple[BaseProcess, Connection] | None = None
+
+    def train(self, job: bytes, tick: Callable[[float], None]) -> "Trained":
+        """Calls `tick` with the progress several times a second. If that raises, the job is killed."""
+        process, pipe = self._start()
+        progress = 0.0
+        try:
+            # In a thread, since a child that is starting up would keep a large job from ticking.
+            threading.Thread(target=_send, args=(pipe, job), daemon=True).start()
+            while isinstance(message := pipe.recv() if pipe.poll(TICK_SECONDS) else progress, float):
+                progress = max(progress, message)
+                tick(progress)
+        except (EOFError, OSError):
+            self.stop()
+            raise WorkerDied(_cause_of_death(process.exitcode)) from None
+        except BaseException:
+            self.stop()
+            raise
+        if isinstance(message, WavewordsError):
+            raise message
+        trained: Trained = message
+        return trained
+
+    def stop(self) -> None:
+        if self._child:
+            process, pipe = self._child
+            self._child = None
+            process.kill()
+            process.join()
+            pipe.close()
+
+    def _start(self) -> tuple[BaseProcess, Connection]:
+        if self._child and self._child[0].is_alive():
+            return self._child
+        self.stop()
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve_jobs, args=(theirs, self.settings), name="wavewords-trainer")
+        process.start()
+        theirs.close()
+        self._child = process, ours
+        return self._child
+
+
+def _send(pipe: Connection, job: bytes) -> None:
+    try:
+        pipe.send_bytes(job)
+    except (OSError, TypeError):  # the child is gone, which the reader finds out too
+        return
+
+
+def _cause_of_death(code: int | None) -> str:
+    if code == -signal.SIGKILL:
+        return "was killed, most likely for want of memory"
+    return f"crashed with exit code {code}"
+
+
+def _serve_jobs(pipe: Connection, settings: Settings) -> None:
+    exit_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
+    os.nice(19)
+    configure_logs(settings.log_level)
+    threads = max(1, settings.cores // settings.trainers)
+    limit_native_threads(threads)
+
+    from threadpoolctl import threadpool_limits
+
+    from wavewords.engine.work import Work
+    from wavewords.training.job import Job
+
+    sending = threading.Lock()
+
+    def send(message: object) -> None:
+        with sending:
+            pipe.send(message)
+
+    while True:
+        try:
+            job = Job.from_bytes(pipe.recv_bytes())
+            with threadpool_limits(threads):  # counting the cores has already loaded numpy
+                send(job.run(Work(job.seed, threads, settings, lambda done: send(float(done)))))
+            del job
+        except EOFError:
+            return
+        except WavewordsError as error:
+            send(error)
+        except MemoryError:
+            send(TrainingFailed("Training ran out of memory. Send less data, or give it more memory."))
+        except Exception as error:
+            logger.exception("training failed")
+            send(TrainingFailed(f"Training failed with {type(error).__name__}; the server's log has more."))
