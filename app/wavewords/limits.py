@@ -9,6 +9,7 @@ MIB = 1 << 20
 
 class Limits(BaseModel):
     max_classify_bytes: PositiveInt = 16 * MIB
+    max_command_bytes: PositiveInt = 4096
     max_upload_bytes: PositiveInt = 512 * MIB
     max_unpacked_bytes: PositiveInt = 512 * MIB
     max_nesting: PositiveInt = 16

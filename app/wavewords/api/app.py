@@ -1,0 +1,65 @@
+"""The ASGI application."""
+
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import cache, partial
+from types import FrameType
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from wavewords import __version__, web
+from wavewords.api import classify, inference, models, probes
+from wavewords.api.context import Context
+from wavewords.api.gate import Gate
+from wavewords.api.openapi import describe
+from wavewords.api.problems import framework_problem
+from wavewords.service.service import Service
+from wavewords.settings import Settings
+
+DESCRIPTION = "Classifies time series as bags of words. The examples run on `wavewords serve --demo`."
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """`settings` has been through `with_admin_key`."""
+    service = Service(settings)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        _before_exit(service.stopping.set)
+        with service:
+            yield
+
+    app = FastAPIOffline(
+        title="Wavewords",
+        version=__version__,
+        description=DESCRIPTION,
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: framework_problem, RequestValidationError: framework_problem},
+        redirect_slashes=False,
+    )
+    app.state.context = Context(service)
+    for router in (classify.router, models.router, probes.router, inference.router, web.router):
+        app.include_router(router)
+    app.add_middleware(Gate, settings=settings)
+    app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
+    return app
+
+
+def _before_exit(action: Callable[[], None]) -> None:
+    """uvicorn tells the app only after open requests end, so those that wait on training must know first."""
+
+    def handle(previous: Any, number: int, frame: FrameType | None) -> None:
+        action()
+        previous(number, frame)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, partial(handle, signal.getsignal(number)))

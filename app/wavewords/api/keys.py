@@ -1,0 +1,105 @@
+"""Who may call what. It is decided from the headers, before the body is read."""
+
+import hmac
+import ipaddress
+import os
+import secrets
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from wavewords.errors import Forbidden, InvalidInput, Unauthorized
+from wavewords.logs import log
+from wavewords.settings import Settings
+from wavewords.store.store import Store
+
+KEY_FILE = ".admin-key"
+PROBES = frozenset({"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"})
+PAGES = frozenset({"/", "/docs", "/openapi.json", "/favicon.ico"})  # they hold no data, and ask for the key
+ASSETS = ("/static/", "/docs/")
+DEVICE_PATHS = frozenset({"/classify", "/classify/batch", "/classify/recording", "/v2"})
+FORWARDING = frozenset(
+    {b"forwarded", b"via", b"x-real-ip", b"cf-connecting-ip", b"true-client-ip"}
+    | {b"x-forwarded-" + part for part in (b"for", b"host", b"proto", b"port", b"server", b"prefix")}
+)
+
+
+class Keys:
+    def __init__(self, settings: Settings) -> None:
+        self.admin, self.device = (
+            key.get_secret_value().strip().encode() if key else b""
+            for key in (settings.admin_key, settings.classify_key)
+        )
+
+    def check(self, path: str, headers: dict[bytes, bytes]) -> None:
+        if path in PROBES:
+            return None
+        if not self.admin:
+            _check_local(headers)
+            return
+        if path in PAGES or path.startswith(ASSETS):
+            return None
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        key = key.strip() if scheme.lower() == b"bearer" else b""
+        if hmac.compare_digest(key, self.admin):
+            return None
+        if not (key and hmac.compare_digest(key, self.device)):
+            problem = "The key is not right" if key else "This service needs a key"
+            raise Unauthorized(f"{problem}. Send the header 'Authorization: Bearer KEY'.")
+        if path not in DEVICE_PATHS and not path.startswith("/v2/"):
+            raise Forbidden("The classify key may only classify. This call needs the admin key.")
+
+
+def with_admin_key(settings: Settings) -> Settings:
+    """Only a service on loopback, with no key set, goes without one. Any other is given one if need be."""
+    admin, device = (
+        key and key.get_secret_value().strip() for key in (settings.admin_key, settings.classify_key)
+    )
+    if admin:
+        return settings
+    if settings.on_s3:
+        raise InvalidInput(
+            "A store on S3 is shared by replicas, which need one key: set WAVEWORDS_ADMIN_KEY."
+        )
+    if is_loopback(settings.host) and not device:
+        return settings
+    path = Path(settings.models, KEY_FILE).expanduser().absolute()
+    umask = os.umask(0o077)
+    try:
+        Store(settings.models).blobs.create(KEY_FILE, f"{secrets.token_urlsafe(32)}\n".encode())
+    finally:
+        os.umask(umask)
+    key = path.read_text().strip()
+    if not key:
+        raise InvalidInput(f"{path} is empty. Delete it to get a new key, or set WAVEWORDS_ADMIN_KEY.")
+    log("no admin key is set: using the one in this file", file=str(path))
+    return settings.model_copy(update={"admin_key": SecretStr(key)})
+
+
+@lru_cache(maxsize=64)
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower().removesuffix(".") == "localhost"
+
+
+def _check_local(headers: dict[bytes, bytes]) -> None:
+    """Keeps out what reaches loopback from elsewhere: web pages, rebound names and proxies."""
+    host = headers.get(b"host", b"localhost").decode("latin-1")
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    origin = headers.get(b"origin")
+    if not is_loopback(name):
+        cause = "names another host"
+    elif origin is not None and origin.decode("latin-1").lower() != f"http://{host.lower()}":
+        cause = "comes from another site's page"
+    elif not FORWARDING.isdisjoint(headers):
+        cause = "came through a proxy"
+    else:
+        return
+    raise Forbidden(
+        f"Without a key the service answers only direct calls from this machine, and this one {cause}. "
+        "Set WAVEWORDS_ADMIN_KEY to allow others.",
+        code="not_local",
+    )

@@ -1,0 +1,32 @@
+"""The routes that orchestrators and Prometheus call."""
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from wavewords.api.context import context, json_response
+from wavewords.errors import Unavailable
+
+router = APIRouter(tags=["Operations"])
+
+
+@router.get("/health/live")
+@router.get("/v2/health/live", include_in_schema=False)
+async def live() -> Response:
+    """200 while the process answers."""
+    return json_response({"live": True})
+
+
+@router.get("/health/ready")
+@router.get("/v2/health/ready", include_in_schema=False)
+async def ready(request: Request) -> Response:
+    """200 once the live models are loaded and the compiled code is warm."""
+    service = context(request).service
+    if service.stopping.is_set() or not service.ready.is_set():
+        raise Unavailable("The service is starting or stopping. Try again shortly.", code="not_ready")
+    return json_response({"live": True, "ready": True})
+
+
+@router.get("/metrics")
+def metrics(request: Request) -> Response:
+    """Prometheus metrics. They name models and labels, so they need the admin key."""
+    return Response(context(request).service.metrics(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,47 @@
+"""The one shape of every error: RFC 9457, or the inference protocol's own under /v2."""
+
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from wavewords.errors import InvalidInput, NotFound, WavewordsError, shown
+from wavewords.service.replies import Problem, to_json
+
+MEDIA_TYPE = "application/problem+json"
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
+
+
+def problem_response(error: WavewordsError, path: str) -> Response:
+    detail = error.detail.encode(errors="replace").decode()  # a user's text may be no valid Unicode
+    headers = HEADERS.get(error.status)
+    if path == "/v2" or path.startswith("/v2/"):
+        return Response(to_json({"error": detail}), error.status, headers, "application/json")
+    problem: Problem = {
+        "type": "about:blank",
+        "title": HTTPStatus(error.status).phrase,
+        "status": error.status,
+        "code": error.code,
+        "detail": detail,
+    }
+    return Response(to_json(problem), error.status, headers, MEDIA_TYPE)
+
+
+async def framework_problem(request: Request, cause: Exception) -> Response:
+    """Rewords what the router and FastAPI refuse by themselves."""
+    path = request.scope["path"]
+    if isinstance(cause, RequestValidationError):
+        first = cause.errors()[0]
+        error = InvalidInput(f"{first['loc'][-1]}: {first['msg']}, got {shown(first['input'])}.")
+        return problem_response(error, path)
+    assert isinstance(cause, HTTPException)
+    refusal = NotFound(
+        f"{request.method} {shown(path, 80)}: {cause.detail}. /docs lists the routes.",
+        code=HTTPStatus(cause.status_code).name.lower(),
+    )
+    refusal.status = cause.status_code
+    response = problem_response(refusal, path)
+    response.headers.update(cause.headers or {})
+    return response

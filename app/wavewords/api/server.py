@@ -1,0 +1,101 @@
+"""`wavewords serve`. What imports numpy or prometheus_client is imported only once they are set up."""
+
+import gc
+import json
+import os
+import shlex
+import signal
+import socket
+import sys
+from contextlib import ExitStack
+from functools import partial
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from wavewords.api.keys import KEY_FILE, with_admin_key
+from wavewords.errors import Unavailable
+from wavewords.logs import configure_logs, log
+from wavewords.processes import exit_with_parent, limit_native_threads
+from wavewords.settings import Settings
+
+GRACE_SECONDS = 7  # `docker stop` allows 10
+
+
+def serve(settings: Settings) -> None:
+    configure_logs(settings.log_level)
+    limit_native_threads(1)  # requests run side by side, and a batch brings its own threads
+    # uvicorn raises the signal again once it has stopped cleanly, and that is no failure.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    keyed = with_admin_key(settings)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(settings))
+        if settings.workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
+                TemporaryDirectory(prefix="wavewords-")
+            )
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        demo = _prepare_demo(keyed, url, _key_in_shell(settings, keyed)) if settings.demo else ""
+        log("listening", url=url, models=settings.models)
+        print(f"Wavewords is at {url} (the API is at {url}/docs).{demo}", flush=True)
+        config = uvicorn.Config(
+            partial(_load_app, keyed),
+            factory=True,
+            workers=settings.workers,
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,  # longer than a load balancer's usual 60
+            timeout_graceful_shutdown=GRACE_SECONDS,
+            timeout_worker_healthcheck=60,  # a large body may hold the GIL for seconds
+        )
+        if settings.workers > 1:
+            Multiprocess(config, [listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
+
+
+def _load_app(settings: Settings) -> ASGIApp:
+    exit_with_parent()
+    configure_logs(settings.log_level)
+    from wavewords.api.app import create_app
+
+    app = create_app(settings)
+    gc.freeze()  # full collections would otherwise walk every imported module, in the middle of a request
+    return app
+
+
+def _listen(settings: Settings) -> socket.socket:
+    """Listening comes first: a call made during start-up then waits its turn and does not fail."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Try another --port."
+        ) from None
+
+
+def _key_in_shell(given: Settings, keyed: Settings) -> str | None:
+    """Where a shell finds the key, which is itself never printed."""
+    if keyed is not given:
+        return f"$(cat {shlex.quote(os.path.abspath(os.path.join(given.models, KEY_FILE)))})"
+    return "$WAVEWORDS_ADMIN_KEY" if given.admin_key else None
+
+
+def _prepare_demo(settings: Settings, url: str, key: str | None) -> str:
+    from wavewords.service import demo
+    from wavewords.service.service import Service
+
+    with Service(settings.model_copy(update={"broker_url": None}), serving=False) as service:
+        if service.store.record(demo.NAME).live is None:
+            print("Training the demo model on generated signals. The first run also compiles.", flush=True)
+            service.wait(demo.NAME, service.intake.train(demo.NAME, demo.training_request()))
+    body = json.dumps({"model": demo.NAME, "vector": False, "series": demo.example()}, separators=(",", ":"))
+    header = f' -H "Authorization: Bearer {key}"' if key else ""
+    return f" Try the demo model:\n\ncurl -s {url}/classify{header} -d '{body}'\n"

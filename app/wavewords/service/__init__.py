@@ -1,0 +1,1 @@
+"""The operations, written once for HTTP, the pages and the command line."""

@@ -1,0 +1,105 @@
+"""Classifying series, and judging a model on labelled ones."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from wavewords import metrics
+from wavewords.engine.batch import Batch
+from wavewords.engine.bundle import Answers
+from wavewords.engine.report import make_report
+from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.dataset import Reading
+from wavewords.inputs.read import match_labels, read_batch, read_labelled, read_series
+from wavewords.service.registry import Served
+from wavewords.service.replies import Answer, BatchAnswer, Evaluation, Failed, Result, Verdict
+from wavewords.service.requests import BatchRequest, ClassifyRequest, EvaluateRequest
+from wavewords.settings import Settings
+
+
+def classify(served: Served, request: ClassifyRequest, settings: Settings) -> Answer:
+    reading = read_series(request.series, served.model.card.signature, request.layout, settings)
+    answers = predict(served, Batch.of([reading.values]), request.vector, settings)
+    result = _result(served, answers, 0, reading, request.explain)
+    return {"model": served.name, "version": served.number, **result}
+
+
+def classify_batch(served: Served, request: BatchRequest, settings: Settings) -> BatchAnswer:
+    readings = read_batch(request.series, served.model.card.signature, request.layout, settings)
+    good = [one.values for one in readings if isinstance(one, Reading)]
+    if request.explain:
+        settings.enforce(
+            "max_reply_values", 2 * sum(one.size for one in good), "The reply's number of values"
+        )
+    answers = predict(served, Batch.of(good), request.vector, settings) if good else None
+
+    def results() -> Iterator[Result | Failed]:
+        rows = iter(range(len(good)))
+        for one in readings:
+            if isinstance(one, InvalidInput):
+                yield {"error": {"code": one.code, "detail": one.detail}}
+            elif answers:
+                yield _result(served, answers, next(rows), one, request.explain)
+
+    return {"model": served.name, "version": served.number, "results": results()}
+
+
+def evaluate(served: Served, request: EvaluateRequest, settings: Settings) -> Evaluation:
+    card, bundle = served.model.card, served.model.bundle
+    data = read_labelled(
+        request.series, request.labels, request.sources, request.layout, settings, card.signature
+    )
+    matches = match_labels(data.labels, card.labels)
+    unknown = [label for label, match in zip(data.labels, matches, strict=True) if match is None]
+    if len(unknown) == len(data.labels):
+        raise InvalidInput(
+            f"None of the data's labels, {shown(unknown, 120)}, is one of the model's, "
+            f"{shown(card.labels, 120)}. Check the labels and label_column."
+        )
+    spare = iter(range(len(card.labels), len(card.labels) + len(unknown)))
+    y = np.array([next(spare) if match is None else match for match in matches])[data.y]
+    probabilities = bundle.calibration.probabilities(bundle.scores(data.batch, threads=settings.cores))
+    report = make_report(
+        y, np.arange(len(y)), probabilities, card.labels + unknown, data.origins, "the data sent"
+    )
+    if unknown:
+        report.notes.append(f"The model does not know {shown(unknown, 120)}; those series count as mistakes.")
+    report.notes += data.notes
+    return Evaluation(model=served.name, version=served.number, **dict(report))
+
+
+def predict(served: Served, batch: Batch, vectors: bool, settings: Settings) -> Answers:
+    bundle = served.model.bundle
+    width = len(served.keys) + vectors * bundle.vectorizer.size
+    settings.enforce("max_reply_values", len(batch) * width, "The reply's number of values")
+    answers = bundle.answer(batch, vectors=vectors, threads=settings.cores if len(batch) > 1 else 1)
+    for number, count in Counter(answers.classes.tolist()).items():
+        metrics.PREDICTIONS.add(count, settings.max_metric_series, served.name, served.keys[number])
+    if novel := int(np.count_nonzero(answers.novelty > 1)):
+        metrics.NOVEL.add(novel, settings.max_metric_series, served.name)
+    return answers
+
+
+def verdict(served: Served, answers: Answers, row: int) -> Verdict:
+    number, probabilities = answers.classes[row], answers.probabilities[row].tolist()
+    novelty = float(answers.novelty[row])
+    found: Verdict = {
+        "label": served.model.card.labels[number],
+        "confidence": probabilities[number],
+        "probabilities": dict(zip(served.keys, probabilities, strict=True)),
+        "novel": novelty > 1,
+        "novelty": novelty,
+        "encoder": served.model.bundle.vectorizer.encoding,
+    }
+    if answers.vectors.size:
+        found["vector"] = answers.vectors[row]
+    return found
+
+
+def _result(served: Served, answers: Answers, row: int, reading: Reading, explain: bool) -> Result:
+    result: Result = {**verdict(served, answers, row), "notes": reading.notes}  # type: ignore[typeddict-item]
+    if explain:
+        result["relevance"] = served.model.bundle.explain(reading.values, int(answers.classes[row]))
+        result["series"] = reading.values
+    return result

@@ -1,0 +1,131 @@
+"""New versions: training jobs and imported bundles. Either is checked and stored before it is recorded."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from wavewords.engine.methods import choose_method
+from wavewords.errors import Conflict, InvalidInput, QueueFull, StorageFull, TrainingFailed, WavewordsError
+from wavewords.inputs.read import read_labelled
+from wavewords.logs import log
+from wavewords.service.registry import warm_up
+from wavewords.service.replies import Version
+from wavewords.service.requests import ImportRequest, TrainRequest
+from wavewords.settings import Settings
+from wavewords.store.records import Entry, Record
+from wavewords.store.store import Store
+from wavewords.training.job import Job
+from wavewords.training.model import Model
+from wavewords.training.promotion import make_ready
+
+
+class Intake:
+    def __init__(self, store: Store, settings: Settings, announce: Callable[[str, int], None]) -> None:
+        self.store, self.settings, self.announce = store, settings, announce
+        self._queueing = threading.Lock()
+
+    def train(self, name: str, request: TrainRequest, idempotency_key: str | None = None) -> int:
+        """Queues a version and returns its number. From then on it survives any crash."""
+        self.store.record(name)  # a bad name is refused before the data is read
+        method = choose_method(request.method, request.options)
+        data = read_labelled(request.series, request.labels, request.sources, request.layout, self.settings)
+        request.series = None  # as Python numbers it is four times the size
+        method.admit(data.batch, len(data.labels), self.settings)
+        job = Job(data, request.method, request.options, request.seed).to_bytes()
+        entry = Entry(
+            method=request.method,
+            options=request.options,
+            labels=data.labels,
+            signature=data.signature.model_dump(mode="json"),
+            notes=data.notes,
+            promote=request.promote,
+        )
+        if idempotency_key:
+            entry.idempotency_key = hashlib.sha256(idempotency_key.encode()).hexdigest()
+            entry.fingerprint = hashlib.sha256(job).hexdigest()
+        with self._queueing:
+            if earlier := _earlier(self.store.record(name), entry):
+                return earlier
+            self._check_queue()
+            number = self._add(name, entry, lambda: self.store.write_job(name, entry.number, job))
+        log("job queued", model=name, version=number, series=len(data.batch))
+        self.announce(name, number)
+        return number
+
+    def import_bundle(self, name: str, content: bytes, request: ImportRequest) -> int:
+        self.store.record(name)
+        model = Model.from_bytes(content, self.settings)
+        warm_up(model)
+        card = model.card
+        signature = card.signature.model_dump(mode="json")
+        entry = Entry(
+            method=card.method, options={}, labels=card.labels, signature=signature, promote=request.promote
+        )
+        return self._add(
+            name,
+            entry,
+            lambda: self.store.write_files(name, entry.number, model.files()),
+            lambda record, added: make_ready(record, added, card),
+        )
+
+    def _check_queue(self) -> None:
+        limit = self.settings.max_queued_jobs
+        if self.store.queue_length() >= limit:
+            raise QueueFull(
+                f"The training queue is full: it holds {limit} jobs (WAVEWORDS_MAX_QUEUED_JOBS). "
+                "Try again later."
+            )
+
+    def _add(
+        self,
+        name: str,
+        entry: Entry,
+        write: Callable[[], None],
+        finish: Callable[[Record, Entry], None] = lambda record, entry: None,
+    ) -> int:
+        def reserve(record: Record) -> int:
+            self.settings.enforce("max_versions", len(record.versions) + 1, "The model's number of versions")
+            record.last_number += 1
+            return record.last_number
+
+        def add(record: Record) -> int:
+            if entry.number not in record.versions:
+                if earlier := _earlier(record, entry):
+                    return earlier
+                record.versions[entry.number] = entry.model_copy()
+                finish(record, record.versions[entry.number])
+            return entry.number
+
+        entry.number = self.store.change(name, reserve)
+        try:
+            write()
+            return self.store.change(name, add)
+        finally:
+            with suppress(WavewordsError):  # the sweep clears what this cannot
+                if entry.number not in self.store.record_in(name).versions:
+                    self.store.delete_files(name, entry.number)
+
+
+def raise_if_failed(version: Version) -> None:
+    """For a caller who has waited for the version."""
+    where = f"Version {version['version']} of '{version['model']}'"
+    if version["status"] == "cancelled":
+        raise Conflict(f"{where} was cancelled while it trained.", code="cancelled")
+    if version["status"] == "failed":
+        kind = StorageFull if version["error_code"] == StorageFull.code else TrainingFailed
+        raise kind(f"{where} failed. {version['error']}", code=version["error_code"])
+
+
+def _earlier(record: Record, entry: Entry) -> int | None:
+    """The version that an earlier request with the same Idempotency-Key made."""
+    for other in record.versions.values():
+        if entry.idempotency_key and other.idempotency_key == entry.idempotency_key:
+            if other.fingerprint != entry.fingerprint:
+                raise InvalidInput(
+                    f"This Idempotency-Key made version {other.number} from other data or settings. "
+                    "Use a new key for a new request.",
+                    code="idempotency_key_reused",
+                )
+            return other.number
+    return None

@@ -1,0 +1,140 @@
+"""What each operation gives back, and how that becomes JSON."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Annotated, Any, NotRequired
+
+import orjson
+from pydantic import GetPydanticSchema
+from typing_extensions import TypedDict
+
+from wavewords.engine.arrays import Array
+from wavewords.engine.report import Label, Report
+from wavewords.inputs.dataset import Time
+from wavewords.store.records import Status
+
+Numbers = Annotated[Array, GetPydanticSchema(lambda _, handler: handler(list[float]))]
+Channels = Annotated[Array, GetPydanticSchema(lambda _, handler: handler(list[list[float]]))]
+
+
+class Failure(TypedDict):
+    code: str
+    detail: str
+
+
+class Problem(Failure):
+    type: str
+    title: str
+    status: int
+
+
+class Verdict(TypedDict):
+    label: Label
+    confidence: float
+    probabilities: dict[str, float]
+    novel: bool
+    novelty: float
+    encoder: NotRequired[str]
+    vector: NotRequired[Numbers]
+
+
+class Result(Verdict):
+    notes: list[str]
+    relevance: NotRequired[Channels]
+    series: NotRequired[Channels]
+
+
+class Failed(TypedDict):
+    error: Failure
+
+
+class Span(TypedDict):
+    start: int
+    end: int
+    start_time: NotRequired[Time]
+    end_time: NotRequired[Time]
+
+
+class Window(Span, Verdict):
+    pass
+
+
+class Segment(Span):
+    label: Label
+    confidence: float
+    novel: bool
+    windows: int
+
+
+class Reference(TypedDict):
+    model: str
+    version: int
+
+
+class Answer(Reference, Result):
+    pass
+
+
+class BatchAnswer(Reference):
+    results: Iterable[Result | Failed]
+
+
+class Timeline(Reference):
+    windows: Iterable[Window]
+    segments: Iterable[Segment]
+    notes: list[str]
+
+
+class Evaluation(Report):
+    model: str
+    version: int
+
+
+class VersionSummary(Reference):
+    status: Status
+    live: bool
+    progress: float
+    method: str
+    options: dict[str, Any]
+    labels: list[Label]
+    signature: dict[str, Any]
+    accuracy: float | None
+    created_at: str
+    finished_at: str | None
+    promotion: str | None
+    error: str | None
+    error_code: str | None
+    notes: list[str]
+
+
+class Version(VersionSummary):
+    report: Report | None
+    search: list[dict[str, Any]]
+
+
+class ModelSummary(TypedDict):
+    model: str
+    live: int | None
+    versions: list[VersionSummary]
+
+
+class ModelList(TypedDict):
+    models: list[ModelSummary]
+
+
+def to_json(reply: object) -> bytes:
+    return orjson.dumps(reply, _unfold, orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _unfold(value: Any) -> object:
+    if isinstance(value, Report):
+        return value.model_dump()
+    if not isinstance(value, Iterator):
+        return value.tolist()  # an array that is not contiguous
+    # Long lists come as iterators, so that only their text is ever whole in memory.
+    text = bytearray()
+    while items := list(islice(value, 256)):
+        text += b"," + to_json(items)[1:-1]
+    text[:1] = b"["
+    text += b"]"
+    return orjson.Fragment(bytes(text))

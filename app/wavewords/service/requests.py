@@ -1,0 +1,96 @@
+"""What each operation takes. The same models validate JSON, form fields and queries."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import orjson
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from wavewords.errors import validating
+from wavewords.inputs.layout import Layout
+
+Request = TypeVar("Request", bound=BaseModel)
+_NO_LAYOUT = Layout()
+_LAYOUT_FIELDS = frozenset(Layout.model_fields)
+
+
+def parse(kind: type[Request], fields: dict[str, Any]) -> Request:
+    with validating():
+        return kind.model_validate(fields)
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a whole number")
+    return value
+
+
+def _json_text(value: object) -> object:
+    try:
+        return orjson.loads(value) if isinstance(value, str) else value
+    except orjson.JSONDecodeError:
+        raise ValueError('expected a JSON object, such as {"groups": 128}') from None
+
+
+Whole = Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(_no_boolean)]
+Promote = Annotated[
+    bool | Literal["auto"], Field(description="`auto` makes it live unless that would break callers.")
+]
+
+
+class Data(Layout):
+    """`series` is checked by the readers, which word their own errors; with files it holds `Files`."""
+
+    series: Any
+
+    @property
+    def layout(self) -> Layout:
+        if given := self.model_fields_set & _LAYOUT_FIELDS:
+            return Layout.model_construct(**{name: getattr(self, name) for name in given})
+        return _NO_LAYOUT
+
+
+class Labelled(Data):
+    labels: Any = Field(None, description="One for each series, or for each file.")
+    sources: Any = Field(None, description="The device or recording of each series or file.")
+
+
+class TrainRequest(Labelled):
+    method: str = Field("multibrief", description="`multibrief`, `brief`, `sift` or `wavelet`.")
+    options: Annotated[dict[str, Any], BeforeValidator(_json_text)] = Field(default_factory=dict)
+    seed: Whole = 0
+    promote: Promote = "auto"
+    wait: float = Field(60, ge=0, le=3600, description="Seconds to wait for the version to be ready.")
+
+
+class EvaluateRequest(Labelled):
+    version: Whole | None = Field(None, description="The live one by default.")
+
+
+class Question(Data):
+    model: str
+    version: Whole | None = Field(None, description="The live one by default.")
+    vector: bool = Field(False, description="Add the Bag-of-Words, BossaNova or VLAD vector.")
+
+
+class BatchRequest(Question):
+    explain: bool = Field(False, description="Add each sample's relevance to the answer.")
+
+
+class ClassifyRequest(BatchRequest):
+    vector: bool = Field(True, description="Add the Bag-of-Words, BossaNova or VLAD vector.")
+
+
+class RecordingRequest(Question):
+    smooth: Whole = Field(1, description="Average the probabilities over this many windows.")
+
+
+class PromoteRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Whole
+
+
+class ImportRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    promote: Promote = "auto"

@@ -1,0 +1,100 @@
+"""The parts of a running service, wired together."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol, Self, get_args
+
+from wavewords import metrics
+from wavewords.engine.work import Work
+from wavewords.errors import Unavailable
+from wavewords.inputs.read import read_labelled
+from wavewords.limits import Limits
+from wavewords.logs import log
+from wavewords.service import demo
+from wavewords.service.catalog import Catalog
+from wavewords.service.intake import Intake, raise_if_failed
+from wavewords.service.registry import Registry
+from wavewords.service.replies import Version
+from wavewords.settings import Settings
+from wavewords.store.records import Status
+from wavewords.store.store import Store
+from wavewords.training.embedded import EmbeddedTrainers
+from wavewords.training.job import Job
+
+
+class Trainers(Protocol):
+    def start(self) -> None: ...
+    def announce(self, name: str, number: int) -> None: ...
+    def stop(self) -> None: ...
+
+
+class Service:
+    """As a context manager, it trains. `serving=False` is for a command, which trains only its own jobs."""
+
+    def __init__(self, settings: Settings, *, serving: bool = True) -> None:
+        self.settings, self.serving = settings, serving
+        self.store = Store(settings.models)
+        self.registry = Registry(self.store, settings)
+        self.catalog = Catalog(self.store, self.registry)
+        self.trainers = self._trainers()
+        self.intake = Intake(self.store, settings, self.trainers.announce)
+        self.ready, self.stopping = threading.Event(), threading.Event()
+
+    def __enter__(self) -> Self:
+        self.trainers.start()
+        if self.serving:
+            threading.Thread(target=self._keep_models_warm, daemon=True).start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.stopping.set()
+        self.trainers.stop()
+
+    def wait(
+        self, name: str, number: int, watch: Callable[[Version], None] = lambda version: None
+    ) -> Version:
+        """Blocks until the version is ready, and raises if it fails."""
+        while (version := self.catalog.version(name, number))["status"] in ("queued", "training"):
+            watch(version)
+            time.sleep(0.05)
+        raise_if_failed(version)
+        return version
+
+    def metrics(self) -> bytes:
+        jobs: Counter[str] = Counter()
+        with suppress(Unavailable):  # the other metrics matter most while the store is down
+            statuses = [entry.status for record in self.store.records() for entry in record.versions.values()]
+            jobs.update(dict.fromkeys(get_args(Status), 0) | Counter(statuses))
+        return metrics.exposition(jobs)
+
+    def _trainers(self) -> Trainers:
+        if not self.settings.broker_url:
+            return EmbeddedTrainers(self.store, self.settings, own_jobs_only=not self.serving)
+        try:
+            from wavewords.training.cluster import Broker
+        except ImportError as error:
+            raise Unavailable("A broker needs the extra 'cluster': pip install '.[cluster]'.") from error
+        return Broker(self.settings)
+
+    def _keep_models_warm(self) -> None:
+        while not (self.ready.is_set() or self.stopping.is_set()):
+            try:
+                if not self.registry.preload():
+                    self._compile_default()
+                self.ready.set()
+                log("ready")
+            except Unavailable as error:
+                log("not ready", logging.WARNING, cause=error.detail)
+                self.stopping.wait(1)
+        if self.store.blobs.remote:
+            self.registry.follow(self.stopping)
+
+    def _compile_default(self) -> None:
+        """With no model to warm the compiled code on, a throwaway one does."""
+        request = demo.training_request(each=2)
+        data = read_labelled(request.series, request.labels, None, request.layout, Limits())
+        Job(data, request.method, {}, 0).train(Work()).bundle.answer(data.batch)

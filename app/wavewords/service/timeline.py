@@ -1,0 +1,85 @@
+"""A recording's windows, classified, smoothed and merged into segments."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.batch import Batch
+from wavewords.engine.bundle import Answers
+from wavewords.engine.work import chunks
+from wavewords.inputs.dataset import Recording
+from wavewords.inputs.read import read_recording
+from wavewords.service.answers import predict, verdict
+from wavewords.service.registry import Served
+from wavewords.service.replies import Segment, Span, Timeline, Window
+from wavewords.service.requests import RecordingRequest
+from wavewords.settings import Settings
+
+
+def classify_recording(served: Served, request: RecordingRequest, settings: Settings) -> Timeline:
+    recording = read_recording(request.series, served.model.card.signature, request.layout, settings)
+    request.series = None
+    answers = predict(served, recording.windows, request.vector, settings)
+    recording = replace(recording, windows=Batch.of([np.empty((1, 0))]))  # free the samples for the reply
+    if request.smooth > 1:
+        probabilities = smoothed(answers.probabilities, recording.runs, request.smooth)
+        answers = replace(answers, probabilities=probabilities, classes=probabilities.argmax(axis=1))
+    return {
+        "model": served.name,
+        "version": served.number,
+        "windows": _windows(served, recording, answers),
+        "segments": _segments(served, recording, answers),
+        "notes": recording.notes,
+    }
+
+
+def smoothed(probabilities: Floats, runs: Ints, width: int) -> Floats:
+    """A centred mean over `width` windows, which stops at the ends of each run."""
+    rows = np.arange(len(runs))
+    run = np.cumsum(np.diff(runs, prepend=runs[:1]) != 0)
+    first = np.maximum(rows - width // 2, np.searchsorted(run, run, side="left"))
+    last = np.minimum(rows + (width + 1) // 2, np.searchsorted(run, run, side="right"))
+    totals = np.vstack([np.zeros_like(probabilities[:1]), probabilities.cumsum(axis=0)])
+    means: Floats = ((totals[last] - totals[first]) / (last - first)[:, None]).clip(0, 1)
+    return means
+
+
+def _windows(served: Served, recording: Recording, answers: Answers) -> Iterator[Window]:
+    for row, span in enumerate(_spans(recording, recording.start, recording.end)):
+        found = verdict(served, answers, row)
+        if "vector" not in found:
+            del found["encoder"]
+        yield {**span, **found}
+
+
+def _segments(served: Served, recording: Recording, answers: Answers) -> Iterator[Segment]:
+    """Within a run, segments meet halfway between the last window of one and the first of the next."""
+    classes, runs = answers.classes, recording.runs
+    first = np.flatnonzero(np.r_[True, (classes[1:] != classes[:-1]) | (runs[1:] != runs[:-1])])
+    last = np.r_[first[1:], len(classes)] - 1
+    start, end, count = recording.start[first], recording.end[last], last - first + 1
+    meets = np.flatnonzero(runs[first[1:]] == runs[last[:-1]])
+    start[meets + 1] = end[meets] = (end[meets] + start[meets + 1]) // 2
+    confidence = np.add.reduceat(answers.probabilities.max(axis=1), first) / count
+    novel = np.add.reduceat((answers.novelty > 1).astype(np.int64), first) > count / 2
+    for k, span in enumerate(_spans(recording, start, end)):
+        yield {
+            **span,
+            "label": served.model.card.labels[classes[first[k]]],
+            "confidence": float(confidence[k]),
+            "novel": bool(novel[k]),
+            "windows": int(count[k]),
+        }
+
+
+def _spans(recording: Recording, start: Ints, end: Ints) -> Iterator[Span]:
+    for rows in chunks(len(start), 1024):
+        pairs = zip(start[rows].tolist(), end[rows].tolist(), strict=True)
+        spans: list[Span] = [{"start": first, "end": last} for first, last in pairs]
+        if recording.times:
+            times = zip(recording.times(start[rows], False), recording.times(end[rows], True), strict=True)
+            for span, pair in zip(spans, times, strict=True):
+                span["start_time"], span["end_time"] = pair
+        yield from spans

@@ -1,0 +1,37 @@
+"""Real servers on real stores. Tests that only add models of their own share one."""
+
+import uuid
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.servers import Server
+from tests.signals import up_and_zig
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A shared server without keys. Its model `m` tells `up` from `zig`; leave that one as it is."""
+    with Server(tmp_path_factory.mktemp("shared")) as shared:
+        shared.train("m", up_and_zig())
+        yield shared
+        assert not shared.events("request failed"), "a request got a 500"
+
+
+@pytest.fixture
+def name():
+    """A model name that no other test uses."""
+    return f"model-{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a server of the test's own. Each call uses the same store, as a restart does."""
+    with ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(Server(tmp_path, *arguments, **options))
