@@ -12,7 +12,7 @@ from wavewords.engine.folds import Folds
 from wavewords.engine.method import Fit, Method
 from wavewords.engine.novelty import Novelty, fit_novelty
 from wavewords.engine.occlusion import occlude
-from wavewords.engine.stage import Stage, require, within
+from wavewords.engine.stage import Stage, require
 from wavewords.engine.vectorizer import CHUNK, Vectorizer
 from wavewords.engine.work import Work, chunks, in_threads
 
@@ -33,12 +33,10 @@ class Bundle(Stage, kind="bundle"):
     novelty: Novelty
 
     def check(self) -> None:
-        size, novelty = self.vectorizer.size, self.novelty
-        require(self.classifier.classes >= 2, "it has fewer than two classes")
+        channels, size, classes = self.vectorizer.channel_count, self.vectorizer.size, self.classifier.classes
+        require(classes >= 2, "it has fewer than two classes")
         require(self.classifier.size == size, "the classifier reads another vector")
-        require(within(novelty.exemplars.columns, 0, size), "novelty reads another vector")
-        require(len(novelty.radii) == self.classifier.classes, "novelty knows other classes")
-        require(len(novelty.ranges.flat) == self.vectorizer.channel_count, "novelty knows other channels")
+        require(self.novelty.fits(channels, size, classes), "its novelty belongs to another model")
 
     def scores(self, batch: Batch, *, threads: int = 1) -> Floats:
         """(series, classes), for callers who want neither novelty nor vectors."""

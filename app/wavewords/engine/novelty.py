@@ -1,17 +1,20 @@
 """How unlike the training series of its class a series is. Above 1 it is novel.
 
-Two signs are read, and the stronger counts: the distance to the class's nearest exemplar, in the few
-features that tell classes apart best, and how far the raw statistics lie outside the class's ranges.
+Three signs are read, and the strongest counts. The distance to the class's nearest member finds unknown
+classes; the distance to its centre finds unknown words, as in noise; its ranges find a faulty sensor.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.calibration import Calibration
+from wavewords.engine.exemplars import Exemplars, choose_centres, choose_members, ranks
 from wavewords.engine.folds import Folds, HeldOut
 from wavewords.engine.jit import kernel
 from wavewords.engine.ranges import Ranges, fit_ranges
@@ -20,64 +23,47 @@ from wavewords.engine.vectorizer import CHUNK, Features
 from wavewords.engine.work import chunks
 
 SAMPLE = 1024  # training series read, shared among the classes
-POOL, COLUMNS = 4096, 256  # features looked at, and kept
-EXEMPLARS = 32  # of each class
+POOL = 4096  # features read
 QUANTILE = 0.99  # of the held-out distances, where novelty is 1
-PRIOR = 2  # series' worth of the pooled radius in each class's own
+PRIOR = 2  # series' worth of the pooled distance in each class's own
+LEAST_SPREADS = 1.5  # in a radius: near copies in the training set must not shrink it to nothing
 BENEFIT = 1.4  # over the root of its size: a class's least radius, as a share of the gap to the next
+FEW = 6  # a cut that rests on this few distances is doubled
+STEEPNESS = 4  # the centre says little of a series well inside its radius, so that sign starts late
 HIGHEST = 1e6
 
 
 @dataclass(frozen=True)
-class Exemplars(Stage, kind="exemplars"):
-    """Class c has the points from `firsts[c]` up to `firsts[c + 1]`."""
-
-    columns: Annotated[Ints, "columns"]
-    weights: Annotated[Singles, "columns"]
-    points: Annotated[Singles, "points columns"]
-    firsts: Annotated[Ints, "bounds"]
-
-    def check(self) -> None:
-        require(within(self.firsts, 0, len(self.points) + 1), "a class's exemplars are missing")
-        require((np.diff(self.firsts) > 0).all(), "a class has no exemplar")
-
-    def distances(self, features: Singles, classes: Ints) -> Floats:
-        return _nearest(features, classes, self.columns, self.weights, self.points, self.firsts)
-
-
-@dataclass(frozen=True)
 class Novelty(Stage, kind="novelty"):
-    exemplars: Exemplars
+    members: Exemplars
+    centres: Exemplars
+    radii: Annotated[Floats, "2 classes"]  # around the members, and around the centre
     ranges: Ranges
-    radii: Annotated[Floats, "classes"]
+    shortest: Annotated[int, Field(ge=1, le=1 << 40)]
+    longest: Annotated[int, Field(ge=1, le=1 << 40)]
 
     def check(self) -> None:
-        classes = len(self.radii)
-        require(len(self.exemplars.firsts) - 1 == len(self.ranges.low) == classes, "novelty lacks a class")
         require((self.radii > 0).all(), "a class's radius is not positive")
 
+    def fits(self, channels: int, size: int, classes: int) -> bool:
+        return (
+            self.ranges.low.shape[:2] == (classes, channels)
+            and self.members.classes == self.centres.classes == self.radii.shape[1] == classes
+            and all(within(exemplars.columns, 0, size) for exemplars in (self.members, self.centres))
+        )
+
     def measure(self, batch: Batch, features: Singles, classes: Ints, probabilities: Floats) -> Floats:
-        distances = self.exemplars.distances(features, classes)
-        return _combine(distances, classes, probabilities, self.radii, self.ranges.excess(batch, classes))
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _nearest(
-    features: Singles, classes: Ints, columns: Ints, weights: Singles, points: Singles, firsts: Ints
-) -> Floats:
-    distances, point = np.empty(len(features)), np.empty(len(columns), np.float32)
-    for i, label in enumerate(classes):
-        for k, column in enumerate(columns):
-            point[k] = features[i, column] * weights[k]
-        least = np.inf
-        for j in range(firsts[label], firsts[label + 1]):
-            total = np.float32(0)
-            for k in range(len(point)):
-                gap = point[k] - points[j, k]
-                total += gap * gap
-            least = min(least, total)
-        distances[i] = np.sqrt(least)
-    return distances
+        return _strongest(
+            self.members.distances(features, classes),
+            self.centres.distances(features, classes),
+            self.ranges.excess(batch, classes),
+            classes,
+            probabilities,
+            batch.lengths,
+            self.radii,
+            self.shortest,
+            self.longest,
+        )
 
 
 @kernel()
@@ -87,13 +73,24 @@ def _doubted(distance: Floats, confidence: Floats) -> Floats:
 
 
 @kernel()
-def _combine(
-    distances: Floats, classes: Ints, probabilities: Floats, radii: Floats, excess: Floats
+def _strongest(
+    to_member: Floats,
+    to_centre: Floats,
+    excess: Floats,
+    classes: Ints,
+    probabilities: Floats,
+    lengths: Ints,
+    radii: Floats,
+    shortest: int,
+    longest: int,
 ) -> Floats:
     novelty = np.empty(len(classes))
     for i, label in enumerate(classes):
-        far = _doubted(distances[i], probabilities[i, label]) / radii[label]
-        novelty[i] = min(HIGHEST, max(excess[i], far))
+        # The radii were measured at the trained lengths. At others, the same signal's words scatter more.
+        slack = np.sqrt(max(shortest / lengths[i], 1.0, lengths[i] / longest))
+        member = _doubted(to_member[i], probabilities[i, label]) / (radii[0, label] * slack)
+        centre = 1 + STEEPNESS * (to_centre[i] / (radii[1, label] * slack) - 1)
+        novelty[i] = min(HIGHEST, max(excess[i], member, centre))
     return novelty
 
 
@@ -103,21 +100,28 @@ def fit_novelty(
     rng = np.random.default_rng(folds.seed)
     rows = _sample(folds, held_out, rng)
     pool = np.sort(rng.permutation(features.vectorizer.size)[:POOL])
-    table = np.concatenate([features[rows[part]][:, pool] for part in chunks(len(rows), CHUNK)])
+    table = np.concatenate([features[rows[part]].take(pool, axis=1) for part in chunks(len(rows), CHUNK)])
     y = folds.y[rows]
+    members, centres = choose_members(table, y), choose_centres(table, y)
 
     confidence = np.ones(len(folds.y))
     confidence[held_out.rows] = calibration.probabilities(held_out.scores).max(axis=1)
-    tested, distances = _held_out_distances(table, rows, folds)
-    radii = _radii(_doubted(distances, confidence[rows[tested]]), y[tested], folds.classes)
+    tested, to_member = _held_out_distances(choose_members, table, rows, folds)
+    _, to_centre = _held_out_distances(choose_centres, table, rows, folds)
+    radii = np.zeros((2, folds.classes))
+    radii[0] = _class_radii(_doubted(to_member, confidence[rows[tested]]), y[tested], folds.classes)
+    radii[0] = np.maximum(radii[0], LEAST_SPREADS * members.spreads())
+    radii[1] = _cut(to_centre) * (1 + FEW / max(len(to_centre), 1))
 
-    local = _choose_exemplars(table, y)
     # A few series cannot show how far a class reaches, so it is given part of the way to its neighbour.
-    least = _gaps(local) * BENEFIT / np.sqrt(np.maximum(np.bincount(y), 4))
+    least = np.array([members.gaps(), centres.gaps()]) * BENEFIT / np.sqrt(np.maximum(np.bincount(y), 4))
     return Novelty(
-        Exemplars(pool[local.columns], local.weights, local.points, local.firsts),
-        fit_ranges(folds.batch.take(rows), y, normalized=normalized),
+        replace(members, columns=pool[members.columns]),
+        replace(centres, columns=pool[centres.columns]),
         np.maximum(radii, least) + 1e-6,
+        fit_ranges(folds.batch.take(rows), y, normalized=normalized),
+        int(folds.batch.lengths.min()),
+        int(folds.batch.lengths.max()),
     )
 
 
@@ -125,37 +129,15 @@ def _sample(folds: Folds, held_out: HeldOut, rng: np.random.Generator) -> Ints:
     """Like numbers from each class, in random order; first those that have held-out scores."""
     order = rng.permutation(len(folds.y))
     order = order[np.argsort(~np.isin(order, held_out.rows), kind="stable")]
-    return order[np.argsort(_ranks(folds.y[order]), kind="stable")[: max(SAMPLE, 4 * folds.classes)]]
+    return order[np.argsort(ranks(folds.y[order]), kind="stable")[: max(SAMPLE, 4 * folds.classes)]]
 
 
-def _ranks(y: Ints) -> Ints:
-    """For each series, how many of its class come before it."""
-    order = np.argsort(y, kind="stable")
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    return ranks
+def _held_out_distances(
+    choose: Callable[[Singles, Ints], Exemplars], table: Singles, rows: Ints, folds: Folds
+) -> tuple[Ints, Floats]:
+    """Positions in `rows`, and their distances to their own class while their whole fold is unseen.
 
-
-def _choose_exemplars(table: Singles, y: Ints) -> Exemplars:
-    """Keeps the columns that vary most for their scatter within classes. Every class must occur."""
-    residuals = table - table[0]  # so that a constant column scatters by exactly nothing
-    total = residuals.var(axis=0)
-    for label in range(y.max() + 1):
-        residuals[y == label] -= residuals[y == label].mean(axis=0)
-    scatter = np.einsum("ij,ij->j", residuals, residuals) / len(y) + 1e-6 * total.mean() + 1e-20
-    columns = np.sort(np.argsort(-total / (scatter + 0.3 * scatter.mean()), kind="stable")[:COLUMNS])
-    weights = 1 / (np.sqrt(scatter[columns]) + np.sqrt(scatter).mean())  # damped, for rare words
-
-    kept = np.flatnonzero(_ranks(y) < EXEMPLARS)
-    kept = kept[np.argsort(y[kept], kind="stable")]
-    firsts = np.searchsorted(y[kept], np.arange(y.max() + 2))
-    return Exemplars(columns, weights, table[np.ix_(kept, columns)] * weights, firsts)
-
-
-def _held_out_distances(table: Singles, rows: Ints, folds: Folds) -> tuple[Ints, Floats]:
-    """Positions in `rows`, and their distances to their own class when their whole fold is unseen.
-
-    The columns are chosen anew in each fold: they flatter the series that they were chosen on.
+    The exemplars are chosen anew in each fold, since their columns flatter the series they were chosen on.
     """
     tested, distances, y = [np.empty(0, np.int64)], [np.empty(0)], folds.y[rows]
     for train_rows, test_rows in folds.splits:
@@ -163,26 +145,22 @@ def _held_out_distances(table: Singles, rows: Ints, folds: Folds) -> tuple[Ints,
         known, classes = np.unique(y[train], return_inverse=True)
         test = np.flatnonzero(np.isin(rows, test_rows) & np.isin(y, known))
         if len(test):
-            exemplars = _choose_exemplars(table[train], classes)
             tested.append(test)
+            exemplars = choose(table[train], classes)
             distances.append(exemplars.distances(table[test], np.searchsorted(known, y[test])))
     return np.concatenate(tested), np.concatenate(distances)
 
 
-def _radii(distances: Floats, y: Ints, classes: int) -> Floats:
+def _class_radii(distances: Floats, y: Ints, classes: int) -> Floats:
     """Each class's usual distance, all stretched alike until few held-out series lie outside."""
     if not distances.any():
         return np.zeros(classes)
-    sums, counts = np.bincount(y, distances, classes), np.bincount(y, minlength=classes)
-    usual = (sums + PRIOR * distances.mean()) / (counts + PRIOR)
-    # A series must not widen the radius that it is judged by.
-    others = (sums[y] - distances + PRIOR * distances.mean()) / (counts[y] - 1 + PRIOR)
-    radii: Floats = usual * np.quantile(distances / others, QUANTILE, method="higher")
+    sums = np.bincount(y, distances, classes) + PRIOR * distances.mean()
+    counts = np.bincount(y, minlength=classes) + PRIOR
+    others = (sums[y] - distances) / (counts[y] - 1)  # a series must not widen the radius it is judged by
+    radii: Floats = sums / counts * _cut(distances / others)
     return radii
 
 
-def _gaps(exemplars: Exemplars) -> Floats:
-    """The distance from each class's centre to the nearest other."""
-    sums = np.add.reduceat(exemplars.points, exemplars.firsts[:-1], dtype=np.float64)
-    centres = sums / np.diff(exemplars.firsts)[:, None]
-    return np.array([np.partition(np.linalg.norm(centres - centre, axis=1), 1)[1] for centre in centres])
+def _cut(distances: Floats) -> float:
+    return float(np.quantile(distances, QUANTILE, method="higher")) if len(distances) else 0.0

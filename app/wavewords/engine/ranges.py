@@ -17,7 +17,7 @@ LEVEL, SPREAD, ROUGHNESS = range(3)
 FLAT = 1e-9  # a spread below this share of a channel's usual one is no spread
 LEVEL_MARGIN = 3.0  # spreads
 SPREAD_MARGIN = np.log(3.0)
-ROUGHNESS_MARGIN = np.log(1.5)
+ROUGHNESS_MARGIN = 0.25  # a smooth curve's roughness is near 0, white noise's 1.13, a zigzag's 2
 SCATTER_MARGIN = 2.0  # times the upper quartile of the distances from a class's median
 
 
@@ -48,18 +48,17 @@ class Ranges(Stage, kind="ranges"):
 
 @kernel(fastmath={"reassoc", "contract"})
 def statistics(samples: Floats, flat: float) -> tuple[float, float, float]:
-    """The mean, the log of the deviation, and the log of the usual step over the deviation."""
+    """The mean, the log of the standard deviation, and the mean step in standard deviations."""
     first, total, squares, steps = samples[0], 0.0, 0.0, 0.0
     later = samples[1:]
     for t in range(len(later)):
         shifted = later[t] - first  # keeps a small signal on a large offset, and a flat line exactly flat
         total += shifted
         squares += shifted * shifted
-        steps += (later[t] - samples[t]) ** 2
+        steps += abs(later[t] - samples[t])
     mean = total / len(samples)
     spread = np.sqrt(max(squares / len(samples) - mean * mean, 0.0)) + flat
-    step = np.sqrt(steps / max(len(later), 1)) + flat
-    return first + mean, np.log(spread), np.log(step / spread)
+    return first + mean, np.log(spread), steps / max(len(later), 1) / spread
 
 
 @kernel()

@@ -1,0 +1,107 @@
+"""Points that stand for each class in a few of the features, so that a distance costs next to nothing."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.jit import kernel
+from wavewords.engine.stage import Stage, require, within
+
+TELLING_COLUMNS, COMMON_COLUMNS = 256, 512
+MEMBERS = 32  # of each class
+
+
+@dataclass(frozen=True)
+class Exemplars(Stage, kind="exemplars"):
+    """Class c has the points from `firsts[c]` up to `firsts[c + 1]`, already weighted."""
+
+    columns: Annotated[Ints, "columns"]
+    weights: Annotated[Singles, "columns"]
+    points: Annotated[Singles, "points columns"]
+    firsts: Annotated[Ints, "bounds"]
+
+    @property
+    def classes(self) -> int:
+        return len(self.firsts) - 1
+
+    def check(self) -> None:
+        require(within(self.firsts, 0, len(self.points) + 1), "a class's exemplars are missing")
+        require((np.diff(self.firsts) > 0).all(), "a class has no exemplar")
+
+    def distances(self, features: Singles, classes: Ints) -> Floats:
+        """From each series to the nearest point of its class."""
+        return _nearest(features, classes, self.columns, self.weights, self.points, self.firsts)
+
+    def spreads(self) -> Floats:
+        """The root mean square distance of each class's points from their centre."""
+        return np.sqrt([points.var(axis=0).sum() for points in self._by_class()])
+
+    def gaps(self) -> Floats:
+        """The distance from each class's centre to the nearest other."""
+        centres = np.array([points.mean(axis=0) for points in self._by_class()])
+        return np.array([np.partition(np.linalg.norm(centres - one, axis=1), 1)[1] for one in centres])
+
+    def _by_class(self) -> list[Floats]:
+        return np.split(self.points.astype(np.float64), self.firsts[1:-1])
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _nearest(
+    features: Singles, classes: Ints, columns: Ints, weights: Singles, points: Singles, firsts: Ints
+) -> Floats:
+    distances, point = np.empty(len(features)), np.empty(len(columns), np.float32)
+    for i, label in enumerate(classes):
+        for k in range(len(point)):
+            point[k] = features[i, np.uint64(columns[k])] * weights[k]
+        least = np.inf
+        for j in range(firsts[label], firsts[label + 1]):
+            total = np.float32(0)
+            for k in range(len(point)):
+                gap = point[k] - points[j, k]
+                total += gap * gap
+            least = min(least, float(total))
+        distances[i] = np.sqrt(least)
+    return distances
+
+
+def choose_members(table: Singles, y: Ints) -> Exemplars:
+    """The first series of each class, in the columns that vary most for their scatter within classes."""
+    residuals = table - table[0]  # so that a constant column scatters by exactly nothing
+    total = residuals.var(axis=0)
+    for label in range(y.max() + 1):
+        residuals[y == label] -= residuals[y == label].mean(axis=0)
+    scatter = np.einsum("ij,ij->j", residuals, residuals) / len(y) + 1e-6 * total.mean()
+    telling = total / (scatter + 0.3 * scatter.mean() + 1e-20)
+    columns = np.sort(np.argsort(-telling, kind="stable")[:TELLING_COLUMNS])
+    weights = _damped(np.sqrt(scatter))[columns]
+
+    kept = np.flatnonzero(ranks(y) < MEMBERS)
+    kept = kept[np.argsort(y[kept], kind="stable")]
+    firsts = np.searchsorted(y[kept], np.arange(y.max() + 2))
+    return Exemplars(columns, weights, table[np.ix_(kept, columns)] * weights, firsts)
+
+
+def choose_centres(table: Singles, y: Ints) -> Exemplars:
+    """The mean of each class, in columns chosen blindly: those include words that no class spells."""
+    columns = np.arange(0, table.shape[1], -(-table.shape[1] // COMMON_COLUMNS))
+    table = table[:, columns].astype(np.float64)
+    weights = _damped(table.std(axis=0))
+    centres = np.array([table[y == label].mean(axis=0) for label in range(y.max() + 1)], np.float32)
+    return Exemplars(columns, weights, centres * weights, np.arange(len(centres) + 1))
+
+
+def _damped(spread: Singles | Floats) -> Singles:
+    """Weights that standardise the columns without blowing up a rare word."""
+    usual = spread.sum() / max(np.count_nonzero(spread > 0.01 * spread.max()), 1)  # of those that vary
+    weights: Singles = (1 / (spread + usual + 1e-10)).astype(np.float32)
+    return weights
+
+
+def ranks(y: Ints) -> Ints:
+    """For each series, how many of its class come before it."""
+    order = np.argsort(y, kind="stable")
+    before = np.empty_like(order)
+    before[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    return before
