@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 WAVEWORDS = [sys.executable, "-m", "wavewords"]
 
@@ -67,16 +68,13 @@ class Process:
         return until(found, 300)
 
     def descendants(self):
-        """pid: niceness, for the other live processes of the group."""
-        table = subprocess.run(
-            ["ps", "-axo", "pid=,pgid=,nice=,stat="], capture_output=True, text=True
-        ).stdout
-        rows = [line.split() for line in table.splitlines()]
-        ours = [row for row in rows if int(row[1]) == self.process.pid != int(row[0]) and row[3][0] != "Z"]
-        return {int(row[0]): int(row[2]) for row in ours}
+        return psutil.Process(self.process.pid).children(recursive=True)
 
     def trainers(self):
-        return [pid for pid, nice in self.descendants().items() if nice == 19]
+        """The training processes, known by their low priority."""
+        with suppress(psutil.NoSuchProcess):
+            return [one for one in self.descendants() if one.nice() == 19 and one.status() != "zombie"]
+        return []
 
     def stop(self):
         self.process.terminate()
@@ -95,7 +93,7 @@ class Process:
 
 
 class Server(Process):
-    """`wavewords serve` on a free port. Keywords are settings; `http` sends the admin key, if one is given."""
+    """`wavewords serve` on a free port. Keywords are settings; `http` sends any admin key given."""
 
     def __init__(self, folder, *arguments, command=WAVEWORDS, env=None, options=None, **settings):
         Path(folder).mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,8 @@
 """The one exception tree. The service raises these, and `Client` raises them again on its side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -68,6 +69,25 @@ class Unavailable(WavewordsError):
 
 class StorageFull(WavewordsError):
     status, code = 507, "storage_full"
+
+
+def error_for(status: int, code: str | None, detail: str) -> WavewordsError:
+    """The error that a reply stands for."""
+    kinds = [*WavewordsError.__subclasses__(), *InvalidInput.__subclasses__()]
+    fitting = [kind for kind in kinds if kind.status == status] or [WavewordsError]
+    error = next((kind for kind in fitting if kind.code == code), fitting[0])(detail, code=code)
+    error.status = status
+    return error
+
+
+def raise_if_failed(version: Mapping[str, Any]) -> None:
+    """For a caller who has waited for the version."""
+    where = f"Version {version['version']} of '{version['model']}'"
+    if version["status"] == "cancelled":
+        raise Conflict(f"{where} was cancelled while it trained.", code="cancelled")
+    if version["status"] == "failed":
+        kind = StorageFull if version["error_code"] == StorageFull.code else TrainingFailed
+        raise kind(f"{where} failed. {version['error']}")
 
 
 def shown(value: object, width: int = 40) -> str:

@@ -34,16 +34,16 @@ class Keys:
 
     def check(self, path: str, headers: dict[bytes, bytes]) -> None:
         if path in PROBES:
-            return None
+            return
         if not self.admin:
             _check_local(headers)
             return
         if path in PAGES or path.startswith(ASSETS):
-            return None
+            return
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         key = key.strip() if scheme.lower() == b"bearer" else b""
         if hmac.compare_digest(key, self.admin):
-            return None
+            return
         if not (key and hmac.compare_digest(key, self.device)):
             problem = "The key is not right" if key else "This service needs a key"
             raise Unauthorized(f"{problem}. Send the header 'Authorization: Bearer KEY'.")

@@ -9,14 +9,13 @@ from fastapi import APIRouter, Request, Response
 
 from wavewords.api.bodies import received
 from wavewords.api.context import context, json_response
-from wavewords.errors import InvalidInput, Unavailable
+from wavewords.errors import InvalidInput, Unavailable, raise_if_failed
 from wavewords.inputs.dataset import Files
+from wavewords.names import check_name
 from wavewords.service import answers
-from wavewords.service.intake import raise_if_failed
 from wavewords.service.replies import Version
 from wavewords.service.requests import EvaluateRequest, ImportRequest, PromoteRequest, TrainRequest, parse
 from wavewords.service.service import Service
-from wavewords.store.records import folder_of
 
 router = APIRouter(prefix="/models", tags=["Models"])
 
@@ -28,7 +27,7 @@ async def train(name: str, request: Request) -> Response:
     Answers 201 once it is ready, or 202 if it is not within `wait` seconds.
     """
     shared, key = context(request), request.headers.get("idempotency-key")
-    folder_of(name)
+    check_name(name)
     async with received(request, shared.settings, "max_upload_bytes") as body:
 
         def queue() -> tuple[Version, float]:

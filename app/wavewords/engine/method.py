@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.folds import Folds, HeldOut
-from wavewords.engine.vectorizer import Features
+from wavewords.engine.vectorizer import Features, Vectorizer
 from wavewords.engine.work import Work
 from wavewords.limits import Limits
 
@@ -34,3 +34,8 @@ class Method(BaseModel):
 
     @abstractmethod
     def fit(self, batch: Batch, folds: Folds, work: Work) -> Fit: ...
+
+    def fit_vectorizer(self, batch: Batch, folds: Folds | None, work: Work) -> Vectorizer:
+        """The first three stages alone. `folds` is None for series without labels."""
+        assert folds
+        return self.fit(batch, folds, work).features.vectorizer

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from wavewords.engine.methods import choose_method
-from wavewords.errors import Conflict, InvalidInput, QueueFull, StorageFull, TrainingFailed, WavewordsError
+from wavewords.errors import InvalidInput, QueueFull, WavewordsError
 from wavewords.inputs.read import read_labelled
 from wavewords.logs import log
 from wavewords.service.registry import warm_up
-from wavewords.service.replies import Version
 from wavewords.service.requests import ImportRequest, TrainRequest
 from wavewords.settings import Settings
 from wavewords.store.records import Entry, Record
@@ -105,16 +104,6 @@ class Intake:
             with suppress(WavewordsError):  # the sweep clears what this cannot
                 if entry.number not in self.store.record_in(name).versions:
                     self.store.delete_files(name, entry.number)
-
-
-def raise_if_failed(version: Version) -> None:
-    """For a caller who has waited for the version."""
-    where = f"Version {version['version']} of '{version['model']}'"
-    if version["status"] == "cancelled":
-        raise Conflict(f"{where} was cancelled while it trained.", code="cancelled")
-    if version["status"] == "failed":
-        kind = StorageFull if version["error_code"] == StorageFull.code else TrainingFailed
-        raise kind(f"{where} failed. {version['error']}", code=version["error_code"])
 
 
 def _earlier(record: Record, entry: Entry) -> int | None:

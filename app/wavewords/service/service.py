@@ -10,13 +10,13 @@ from typing import Protocol, Self, get_args
 
 from wavewords import metrics
 from wavewords.engine.work import Work
-from wavewords.errors import Unavailable
+from wavewords.errors import Unavailable, raise_if_failed
 from wavewords.inputs.read import read_labelled
 from wavewords.limits import Limits
 from wavewords.logs import log
 from wavewords.service import demo
 from wavewords.service.catalog import Catalog
-from wavewords.service.intake import Intake, raise_if_failed
+from wavewords.service.intake import Intake
 from wavewords.service.registry import Registry
 from wavewords.service.replies import Version
 from wavewords.settings import Settings

@@ -1,6 +1,5 @@
 """A model's record: its versions and which one is live, in one document that changes atomically."""
 
-import re
 import time
 import uuid
 from datetime import UTC, datetime
@@ -11,7 +10,6 @@ from pydantic import BaseModel, Field
 from wavewords.errors import InvalidInput, NotFound, shown
 
 Status = Literal["queued", "training", "ready", "failed", "cancelled"]
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
 def token() -> str:
@@ -98,13 +96,3 @@ class Record(BaseModel):
             )
         self.name = name
         return self
-
-
-def folder_of(name: str) -> str:
-    if not NAME.fullmatch(name) or name.endswith("."):
-        raise InvalidInput(
-            "A model's name is 1 to 64 letters, digits, '_', '-' or '.', which starts with a letter or digit "
-            f"and does not end in '.'; got {shown(name)}.",
-            code="invalid_name",
-        )
-    return name.lower()

@@ -9,9 +9,10 @@ from typing import Literal, TypeVar
 from pydantic import ValidationError
 
 from wavewords.errors import InvalidInput, Unavailable
+from wavewords.names import check_name
 from wavewords.store.blobs import Blobs
 from wavewords.store.folder import PARTIAL, Folder
-from wavewords.store.records import Record, folder_of, token
+from wavewords.store.records import Record, token
 
 Result = TypeVar("Result")
 FileName = Literal["bundle.npz", "details.json", "examples.json"]
@@ -148,13 +149,18 @@ def _abandoned(written: float) -> bool:
     return time.time() - written > ABANDONED_SECONDS
 
 
+def _folder(name: str) -> str:
+    check_name(name)
+    return name.lower()
+
+
 def _record_key(name: str) -> str:
-    return f"{folder_of(name)}/model.json"
+    return f"{_folder(name)}/model.json"
 
 
 def _file_key(name: str, number: int, file: FileName) -> str:
-    return f"{folder_of(name)}/{number}/{file}"
+    return f"{_folder(name)}/{number}/{file}"
 
 
 def _job_key(name: str, number: int) -> str:
-    return f"{JOBS}/{folder_of(name)}.{number}.npz"
+    return f"{JOBS}/{_folder(name)}.{number}.npz"

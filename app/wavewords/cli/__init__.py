@@ -1,0 +1,20 @@
+"""The command line. Its modules import the numeric libraries only once a command runs."""
+
+import sys
+
+from wavewords.cli.commands import app
+from wavewords.cli.output import complain
+from wavewords.errors import WavewordsError
+
+FAILED, UNAVAILABLE = 1, 3  # 2 is a mistake in the command line itself
+
+
+def main() -> None:
+    try:
+        app(prog_name="wavewords")
+    except WavewordsError as error:
+        complain(error.detail)
+        sys.exit(UNAVAILABLE if error.status in (429, 502, 503, 504) else FAILED)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(FAILED)

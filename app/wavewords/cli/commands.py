@@ -1,0 +1,212 @@
+"""The commands."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from wavewords import __version__
+from wavewords.cli import options as o
+from wavewords.cli import output, views
+from wavewords.errors import InvalidInput, Unavailable
+
+if TYPE_CHECKING:
+    from wavewords.cli.local import Local
+    from wavewords.client import Client
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+A_RECORDING = ("needs_window", "series_too_long")  # what a batch is told when it is really a recording
+
+
+@app.callback(invoke_without_command=True)
+def wavewords(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+    """Classify time series as bags of words. Settings are also WAVEWORDS_* variables."""
+    if version:
+        print(f"wavewords {__version__}")
+        raise typer.Exit
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str | None, Option(help="Beyond loopback it needs a key.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[int | None, Option(show_default="8000")] = None,
+    models: o.Models = None,
+    workers: Annotated[int | None, Option(help="Serving processes.", show_default="1")] = None,
+    demo: Annotated[bool, Option("--demo", help="Add a model trained on generated signals.")] = False,
+) -> None:
+    """Run the service."""
+    from wavewords.api.server import serve
+    from wavewords.settings import load_settings
+
+    serve(load_settings(host=host, port=port, models=models, workers=workers, demo=demo or None))
+
+
+@app.command()
+@o.with_layout
+def train(
+    name: o.Name,
+    files: o.Paths,
+    method: Annotated[str | None, Option(help="multibrief (the default), brief, sift or wavelet.")] = None,
+    option: Annotated[
+        list[str] | None, Option("--option", "--options", help="groups=128, or a JSON object. Repeatable.")
+    ] = None,
+    seed: Annotated[int | None, Option(show_default="0")] = None,
+    promote: o.Promote = None,
+    labels: o.Labels = None,
+    sources: o.Sources = None,
+    as_json: o.Json = False,
+    models: o.Models = None,
+    url: o.Url = None,
+    key: o.Key = None,
+    **layout: str | None,
+) -> None:
+    """Train a new version of a model on labelled files."""
+    fields = {"method": method, "options": o.method_options(option or []), "seed": seed, "promote": promote}
+    request = _request(files, labels=o.split(labels), sources=o.split(sources), **fields, **layout)
+    with _backend(models, url, key) as backend, output.progress("Reading") as watch:
+        version = backend.train(name, watch=watch, **request)
+    output.show(version, views.trained, as_json=as_json)
+
+
+@app.command()
+@o.with_layout
+def classify(
+    name: o.Name,
+    files: o.Paths,
+    recording: Annotated[
+        bool | None, Option("--recording/--batch", help="By default, what the model and the file suggest.")
+    ] = None,
+    smooth: Annotated[int | None, Option(help="Average a timeline over this many windows.")] = None,
+    windows: Annotated[bool, Option("--windows", help="List each window, not merged segments.")] = False,
+    vector: Annotated[bool, Option("--vector", help="Add the vectors to --json.")] = False,
+    version: o.Version = None,
+    as_json: o.Json = False,
+    as_csv: o.Csv = False,
+    to: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Write CSV, or JSON, to this file.", rich_help_panel=o.OUTPUT),
+    ] = None,
+    models: o.Models = None,
+    url: o.Url = None,
+    key: o.Key = None,
+    **layout: str | None,
+) -> None:
+    """Label each series in a file, or give a recording's timeline."""
+    if to and to.exists() and any(to.samefile(file) for file in files):
+        raise typer.BadParameter("that would overwrite the data", param_hint="--output")
+    request = _request(files, version=version, vector=vector, **layout)
+    if recording is None and (smooth or windows or layout["window"] or layout["stride"]):
+        recording = True
+    with _backend(models, url, key) as backend, output.progress("Classifying"):
+        reply = None if recording else _as_batch(backend, name, request, insist=recording is False)
+        reply = reply or backend.classify_recording(name, smooth=smooth, **request)
+    view = views.results if "results" in reply else views.windows if windows else views.segments
+    output.show(reply, view, as_json=as_json, as_csv=as_csv, to=to)
+    if failed := sum("error" in result for result in reply.get("results", [])):
+        raise InvalidInput(f"{failed} of {len(reply['results'])} series could not be classified.")
+
+
+@app.command()
+@o.with_layout
+def evaluate(
+    name: o.Name,
+    files: o.Paths,
+    version: o.Version = None,
+    labels: o.Labels = None,
+    as_json: o.Json = False,
+    as_csv: o.Csv = False,
+    models: o.Models = None,
+    url: o.Url = None,
+    key: o.Key = None,
+    **layout: str | None,
+) -> None:
+    """Report how well a model classifies labelled files."""
+    request = _request(files, version=version, labels=o.split(labels), **layout)
+    with _backend(models, url, key) as backend, output.progress("Evaluating"):
+        report = backend.evaluate(name, **request)
+    output.show(report, views.report, as_json=as_json, as_csv=as_csv)
+
+
+@app.command("models")
+def list_models(
+    as_json: o.Json = False,
+    as_csv: o.Csv = False,
+    models: o.Models = None,
+    url: o.Url = None,
+    key: o.Key = None,
+) -> None:
+    """List the models and their versions."""
+    with _backend(models, url, key) as backend:
+        output.show({"models": backend.models()}, views.models, as_json=as_json, as_csv=as_csv)
+
+
+@app.command()
+def promote(
+    name: o.Name,
+    version: Annotated[int, Argument(help="An older one rolls the model back.")],
+    models: o.Models = None,
+    url: o.Url = None,
+    key: o.Key = None,
+) -> None:
+    """Make a version live."""
+    with _backend(models, url, key) as backend:
+        backend.promote(name, version)
+    print(f"Version {version} of {name} is live.")
+
+
+@app.command()
+def worker(models: o.Models = None) -> None:
+    """Train the jobs that servers announce on WAVEWORDS_BROKER_URL."""
+    from wavewords.logs import configure_logs
+    from wavewords.settings import load_settings
+
+    settings = load_settings(models=models)
+    if not settings.broker_url:
+        raise InvalidInput(
+            "A worker needs WAVEWORDS_BROKER_URL. Without one, `wavewords serve` trains by itself."
+        )
+    try:
+        from wavewords.training.cluster import run_worker
+    except ImportError as error:
+        raise Unavailable("A worker needs the extra 'cluster': pip install '.[cluster]'.") from error
+    configure_logs(settings.log_level)
+    run_worker(settings)
+
+
+@contextmanager
+def _backend(models: str | None, url: str | None, key: str | None) -> Iterator["Client | Local"]:
+    if url and not models:
+        from wavewords.client import Client
+
+        with Client(url, key) as client:
+            yield client
+    else:
+        from wavewords.cli.local import Local
+
+        yield Local(models)
+
+
+def _request(files: list[Path], **fields: Any) -> dict[str, Any]:
+    return {"series": files, **{name: value for name, value in fields.items() if value is not None}}
+
+
+def _as_batch(backend: "Client | Local", name: str, request: dict[str, Any], *, insist: bool) -> Any:
+    """The batch's reply, or None if the data turns out to be a recording."""
+    try:
+        reply = backend.classify_batch(name, **request)
+    except InvalidInput as error:
+        if insist or error.code not in A_RECORDING:
+            raise
+        return None
+    codes = [result.get("error", {}).get("code") for result in reply["results"]]
+    return None if not insist and len(codes) == 1 and codes[0] in A_RECORDING else reply

@@ -1,0 +1,102 @@
+"""Tables, CSV, JSON and progress. Results go to standard output, and all else to standard error."""
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from wavewords.cli.views import Reply, Share, Table, View
+
+FORMULA = re.compile(r"\s*[=+@-]|[\t\r\n]")
+NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def show(
+    reply: Reply,
+    view_of: Callable[[Reply], View],
+    *,
+    as_json: bool = False,
+    as_csv: bool = False,
+    to: Path | None = None,
+) -> None:
+    view = None if as_json or (to and to.suffix.lower() == ".json") else view_of(reply)
+    if view is None:
+        text = orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE).decode()
+    elif as_csv or to:
+        text = _csv(view.tables[0])
+    else:
+        blocks = ["\n".join(view.lead), *(_aligned(table) for table in view.tables if table.rows)]
+        text = "\n\n".join(filter(None, blocks)) + "\n"
+    if to:
+        to.write_text(text, "utf-8", newline="")
+    else:
+        print(text, end="", flush=True)
+    for note in view.notes if view else []:
+        print(f"Note: {_printable(note)}", file=sys.stderr)
+
+
+def complain(detail: str) -> None:
+    print(f"Error: {_printable(detail)}", file=sys.stderr)
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[Reply], None]]:
+    """A bar that pulses until it is shown a version's progress. Only a terminal gets it."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda version: bar.update(
+            task, description=version["status"].capitalize(), total=1, completed=version["progress"]
+        )
+
+
+def _aligned(table: Table) -> str:
+    """Not rich's Table, which takes a minute over a long timeline and reads a label's brackets as markup."""
+    columns = []
+    for name in table.rows[0]:
+        values = [row[name] for row in table.rows]
+        cells = [name.replace("_", " "), *map(_cell, values)]
+        width, numeric = max(map(cell_len, cells)), any(type(one) in (int, float, Share) for one in values)
+        cells.insert(1, "-" * width)
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        columns.append([gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    return "\n".join([table.title] * bool(table.title) + lines)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, Share):
+        return f"{value:.1%}"
+    if isinstance(value, float):
+        return str(round(value, 6))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else _printable(str(value))
+
+
+def _printable(text: str) -> str:
+    """A label must not be able to steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _csv(table: Table) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerows(table.rows[:1])
+    writer.writerows([_csv_cell(value) for value in row.values()] for row in table.rows)
+    return text.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value):
+        return f"'{value}"
+    return str(value).lower() if isinstance(value, bool) else value

@@ -1,0 +1,102 @@
+"""What of each reply a person is shown."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Reply = dict[str, Any]
+
+
+class Share(float):
+    """A fraction, which a table shows as a percentage."""
+
+
+@dataclass
+class Table:
+    title: str
+    rows: list[dict[str, Any]]
+
+
+@dataclass
+class View:
+    """CSV holds the first table alone."""
+
+    tables: list[Table]
+    lead: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def trained(version: Reply) -> View:
+    view = report(version["report"])
+    state = "live" if version["live"] else "ready"
+    view.lead.insert(0, f"Version {version['version']} of {version['model']} is {state}.")
+    view.notes += version["notes"] + [version["promotion"]] * bool(version["promotion"])
+    return view
+
+
+def report(found: Reply) -> View:
+    lead = []
+    if found["accuracy"] is not None:
+        lead = [
+            f"Accuracy {found['accuracy']:.1%}, balanced {found['balanced_accuracy']:.1%}; always naming the "
+            f"commonest class gives {found['baseline']:.1%}.",
+            f"Measured on {found['validated']:,} of {found['series']:,} series: {found['validation']}.",
+        ]
+    classes = [
+        {
+            "label": one["label"],
+            "series": one["support"],
+            "precision": _share(one["precision"]),
+            "recall": _share(one["recall"]),
+            "mistaken for": _confusions(found["labels"], row, own),
+        }
+        for own, (one, row) in enumerate(zip(found["classes"], found["confusion"], strict=True))
+    ]
+    mistakes = [_pick(one, "origin", "label", "predicted", "confidence") for one in found["mistakes"]]
+    tables = [Table("Classes", classes), Table("Most confidently wrong (check these labels)", mistakes)]
+    return View(tables, lead, list(found["notes"]))
+
+
+def results(reply: Reply) -> View:
+    rows = []
+    notes: dict[str, None] = {}
+    for index, result in enumerate(reply["results"]):
+        rows.append({"series": index, **dict.fromkeys(("label", "confidence", "novel"))})
+        rows[-1] |= _pick(result, "label", "confidence", "novel")
+        notes |= dict.fromkeys(result.get("notes", []))
+    errors = [result.get("error", {}).get("detail") for result in reply["results"]]
+    if any(errors):
+        rows = [{**row, "error": error} for row, error in zip(rows, errors, strict=True)]
+    return View([Table("", rows)], notes=list(notes)[:10])
+
+
+def segments(reply: Reply) -> View:
+    return _timeline(reply, "segments")
+
+
+def windows(reply: Reply) -> View:
+    return _timeline(reply, "windows")
+
+
+def models(reply: Reply) -> View:
+    fields = ("model", "version", "status", "live", "method", "accuracy", "created_at")
+    rows = [_pick(version, *fields) for model in reply["models"] for version in model["versions"]]
+    return View([Table("", rows)], [] if rows else ["No models yet. Train one: wavewords train NAME FILE"])
+
+
+def _timeline(reply: Reply, part: str) -> View:
+    fields = ("start", "end", "start_time", "end_time", "label", "confidence", "novel")
+    return View([Table("", [_pick(one, *fields) for one in reply[part]])], notes=reply["notes"])
+
+
+def _confusions(labels: list[Any], counts: list[int], own: int) -> str:
+    wrong = sorted((k for k, count in enumerate(counts) if count and k != own), key=lambda k: -counts[k])
+    return ", ".join(f"{labels[k]} ({counts[k]})" for k in wrong[:4]) + ", ..." * (len(wrong) > 4)
+
+
+def _pick(found: Reply, *names: str) -> dict[str, Any]:
+    shares = ("confidence", "accuracy")
+    return {name: _share(found[name]) if name in shares else found[name] for name in names if name in found}
+
+
+def _share(value: float | None) -> Share | None:
+    return None if value is None else Share(value)

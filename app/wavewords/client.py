@@ -1,0 +1,215 @@
+"""A Python client for a Wavewords server."""
+
+import io
+import os
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any, Self
+
+import httpx
+from pydantic_core import from_json, to_json
+
+from wavewords.errors import InvalidInput, Unavailable, error_for, raise_if_failed
+from wavewords.names import check_name
+
+Reply = dict[str, Any]
+Watch = Callable[[Reply], None]
+
+
+class Client:
+    """Replies are the API's JSON, as dicts. Refusals are raised as the classes in `wavewords.errors`.
+
+    Data may be lists, numpy arrays, DataFrames, or the paths of files. Other keywords are the request's
+    fields, such as `method="brief"` or `window="2.5s"`. A busy server is tried again `retries` times.
+    """
+
+    def __init__(self, url: str, key: str | None = None, *, timeout: float = 300, retries: int = 2) -> None:
+        headers = {b"Authorization": f"Bearer {key.strip()}".encode()} if key else {}
+        url = url if "://" in url else f"http://{url}"
+        try:
+            self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
+        except httpx.InvalidURL as error:
+            raise InvalidInput(f"The URL is not valid: {error}.") from None
+        self._retries = retries
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def train(
+        self,
+        name: str,
+        series: Any,
+        labels: Any = None,
+        *,
+        wait: bool = True,
+        watch: Watch | None = None,
+        idempotency_key: str | None = None,
+        **fields: Any,
+    ) -> Reply:
+        """Trains a new version and, unless `wait` is false, waits for it. `watch` sees its progress."""
+        fields |= {"labels": labels, "wait": 10 if wait and not watch else 0}
+        headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}  # makes a retry safe
+        version = self._send(f"{_model(name)}/train", series, fields, headers=headers)
+        return self.wait(name, version["version"], watch) if wait else version
+
+    def wait(self, name: str, version: int, watch: Watch | None = None) -> Reply:
+        """Blocks until the version is ready, and raises if it fails or is cancelled."""
+        while (found := self.version(name, version))["status"] in ("queued", "training"):
+            if watch:
+                watch(found)
+            time.sleep(0.2)
+        raise_if_failed(found)
+        return found
+
+    def classify(self, name: str, series: Any, **fields: Any) -> Reply:
+        """One series. A DataFrame has a time step in each row; a file holds just this series."""
+        if not _is_path(series):
+            return self._request("POST", "/classify", content=_json(series, {"model": name, **fields}))
+        reply = self.classify_batch(name, series, **{"vector": True, **fields})
+        results = reply.pop("results")
+        if len(results) > 1:
+            raise InvalidInput(f"The file holds {len(results)} series. Use classify_batch.")
+        if error := results[0].get("error"):
+            raise error_for(InvalidInput.status, **error)
+        return {**reply, **results[0]}
+
+    def classify_batch(self, name: str, series: Any, **fields: Any) -> Reply:
+        return self._send("/classify/batch", series, {"model": name, **fields})
+
+    def classify_recording(self, name: str, series: Any, **fields: Any) -> Reply:
+        return self._send("/classify/recording", series, {"model": name, **fields}, steps=True)
+
+    def evaluate(self, name: str, series: Any, labels: Any = None, **fields: Any) -> Reply:
+        return self._send(f"{_model(name)}/evaluate", series, {"labels": labels, **fields})
+
+    def models(self) -> list[Reply]:
+        return list(self._request("GET", "/models")["models"])
+
+    def model(self, name: str) -> Reply:
+        return self._request("GET", _model(name))
+
+    def version(self, name: str, version: int) -> Reply:
+        return self._request("GET", _version(name, version))
+
+    def promote(self, name: str, version: int) -> Reply:
+        """Makes a version live; an older one rolls the model back."""
+        return self._request("PUT", f"{_model(name)}/live", json={"version": int(version)})
+
+    def delete_version(self, name: str, version: int) -> None:
+        """Cancels a version that is not trained yet, or deletes one that is not live."""
+        self._call("DELETE", _version(name, version))
+
+    def delete_model(self, name: str) -> None:
+        self._call("DELETE", _model(name))
+
+    def export_bundle(self, name: str, version: int, path: str | os.PathLike[str]) -> None:
+        Path(path).write_bytes(self._call("GET", f"{_version(name, version)}/bundle").content)
+
+    def import_bundle(self, name: str, path: str | os.PathLike[str], **fields: Any) -> Reply:
+        return self._send(f"{_model(name)}/versions", path, fields)
+
+    def ready(self) -> bool:
+        try:
+            return self._http.get("/health/ready").is_success
+        except httpx.TransportError:
+            return False
+
+    def _send(self, path: str, data: Any, fields: Reply, *, steps: bool = False, **options: Any) -> Reply:
+        """Files and tables go as a form, for the server's readers. Anything else goes as JSON."""
+        if _is_frame(data) and _holds_only_samples(data, fields.get("labels")):
+            data = data.to_numpy().T if steps else data.to_numpy()
+        items = data if isinstance(data, list | tuple) and data and _is_path(data[0]) else [data]
+        if not (_is_path(items[0]) or _is_frame(data)):
+            return self._request("POST", path, content=_json(data, fields), **options)
+        with ExitStack() as stack:
+            files = [("file", _upload(item, stack)) for item in items]
+            form = {name: _text(name, value) for name, value in fields.items() if value is not None}
+            return self._request("POST", path, files=files, data=form, **options)
+
+    def _request(self, method: str, path: str, **options: Any) -> Reply:
+        reply: Reply = from_json(self._call(method, path, **options).content)
+        return reply
+
+    def _call(self, method: str, path: str, **options: Any) -> httpx.Response:
+        for retries_left in range(self._retries, -1, -1):
+            try:
+                response = self._http.request(method, path, **options)
+            except httpx.TransportError as error:
+                where = self._http.base_url.copy_with(userinfo=b"")
+                raise Unavailable(f"No answer from {where}: {error}.", code="unreachable") from error
+            delay = response.headers.get("retry-after", "")
+            if not (retries_left and response.status_code in (429, 503) and delay.isdigit()):
+                break
+            time.sleep(min(int(delay), 30))
+        if response.is_success:
+            return response
+        if response.headers.get("content-type") != "application/problem+json":  # a proxy's own page
+            raise error_for(response.status_code, None, f"The server answered {response.status_code}.")
+        problem = response.json()
+        raise error_for(response.status_code, problem.get("code"), problem.get("detail", ""))
+
+
+def _model(name: str) -> str:
+    check_name(name)
+    return f"/models/{name}"
+
+
+def _version(name: str, version: int) -> str:
+    return f"{_model(name)}/versions/{int(version)}"
+
+
+def _is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def _is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "to_csv")
+
+
+def _holds_only_samples(frame: Any, labels: Any) -> bool:
+    """A frame that stands for an array: it has no headers, or its rows' labels come beside it."""
+    beside = labels is not None and not isinstance(labels, str) and len(labels) == len(frame)
+    return beside or frame.columns.dtype.kind == "i"
+
+
+def _with_index(frame: Any) -> Any:
+    """An index of times, or one with a name, is data."""
+    if frame.index.dtype.kind == "M" and not frame.index.name:
+        frame = frame.rename_axis("time")
+    return frame.reset_index() if any(frame.index.names) else frame
+
+
+def _upload(item: Any, stack: ExitStack) -> tuple[str, IO[bytes]]:
+    if _is_frame(item):
+        return "DataFrame.csv", io.BytesIO(_with_index(item).to_csv(index=False).encode())
+    return Path(item).name, stack.enter_context(Path(item).open("rb"))
+
+
+def _plain(value: Any) -> Any:
+    if _is_frame(value):
+        named = value.columns.dtype.kind != "i"
+        return _with_index(value).to_dict("records") if named else value.to_numpy().T
+    if not hasattr(value, "tolist"):
+        raise InvalidInput(f"Expected lists, arrays, DataFrames or paths; got {type(value).__name__}.")
+    return value.tolist()
+
+
+def _json(series: Any, fields: Reply) -> bytes:
+    # Infinity stays infinity, for the server to refuse: as null it would pass for a missing sample.
+    given = {name: value for name, value in fields.items() if value is not None}
+    return to_json({**given, "series": series}, fallback=_plain, inf_nan_mode="constants")
+
+
+def _text(name: str, value: Any) -> str:
+    if isinstance(value, str) and name not in ("labels", "sources"):
+        return value
+    return to_json([value] if isinstance(value, str) else value, fallback=_plain).decode()

@@ -1,0 +1,16 @@
+"""What a model may be called. A name is a folder, a key and a part of a URL, with nothing to escape."""
+
+import re
+
+from wavewords.errors import InvalidInput, shown
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+
+def check_name(name: str) -> None:
+    if not NAME.fullmatch(name) or name.endswith("."):
+        raise InvalidInput(
+            "A model's name is 1 to 64 letters, digits, '_', '-' or '.', which starts with a letter or digit "
+            f"and does not end in '.'; got {shown(name)}.",
+            code="invalid_name",
+        )
