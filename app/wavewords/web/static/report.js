@@ -1,0 +1,83 @@
+// A version's report: its figures, its classes with examples, the confusion matrix and the worst mistakes.
+
+import { classColour, classTag, sparkline } from "./charts.js";
+import { card, count, figure, h, notes, percent, quiet, row, table } from "./dom.js";
+
+const LARGEST_MATRIX = 24;
+const CONFUSIONS = 15;
+
+export function reportCards(version, { examples, mistakes }) {
+  const { report } = version;
+  if (!report) return card("Report", quiet("This version has no report."));
+  return [
+    card(`Report on version ${version.version}`,
+      h("div", { class: "figures" },
+        figure("accuracy", percent(report.accuracy)),
+        figure("balanced accuracy", percent(report.balanced_accuracy)),
+        figure("by naming the commonest class", percent(report.baseline)),
+        figure(`series validated, of ${report.series.toLocaleString("en")}`, report.validated.toLocaleString("en")),
+      ),
+      quiet(`Validation: ${report.validation}.`),
+      notes([...new Set([...version.notes, ...report.notes])]),
+      classTable(report, examples),
+    ),
+    report.validated > 0 &&
+      h("div", { class: "pair" },
+        card("Confusion matrix", report.labels.length > LARGEST_MATRIX ? confusionList(report) : matrix(report)),
+        card("Worst mistakes", mistakeList(report, mistakes.length ? mistakes : report.mistakes)),
+      ),
+  ];
+}
+
+function classTable({ classes, labels }, examples) {
+  const plots = (label) => examples.filter((one) => one.label === label).map((one) => example(one, labels));
+  const rows = classes.map(({ label, support, precision, recall, validated }) =>
+    row([
+      classTag(label, labels),
+      support.toLocaleString("en"),
+      percent(precision),
+      validated ? percent(recall) : "not validated",
+      h("div", { class: "examples" }, plots(label)),
+    ]),
+  );
+  return table(["Class", "Series", "Precision", "Recall", examples.length ? "Examples" : ""], rows, { class: "classes" });
+}
+
+const example = ({ series, origin, label }, labels) => sparkline(series, classColour(label, labels), origin);
+
+function matrix({ confusion, labels }) {
+  const rows = confusion.map((counts, truth) => {
+    const total = counts.reduce((sum, one) => sum + one) || 1;
+    const cells = counts.map((number, predicted) =>
+      h("td", { class: number ? (truth === predicted ? "right" : "wrong") : "none", "--share": number / total }, number),
+    );
+    return h("tr", {}, h("th", { scope: "row" }, String(labels[truth])), cells);
+  });
+  const headings = ["", ...labels.map(String)];
+  return [table(headings, rows, { class: "matrix", "--classes": labels.length }), quiet("Rows are the true classes, columns the answers.")];
+}
+
+function confusionList({ confusion, labels }) {
+  const pairs = confusion
+    .flatMap((counts, truth) => counts.flatMap((number, said) => (number && truth !== said ? { number, truth, said } : [])))
+    .sort((a, b) => b.number - a.number)
+    .slice(0, CONFUSIONS);
+  const rows = pairs.map(({ number, truth, said }) =>
+    row([classTag(labels[truth], labels), classTag(labels[said], labels), number]),
+  );
+  return [
+    quiet(`With ${count(labels.length, "class", "classes")}, only the commonest confusions are shown.`),
+    table(["True class", "Answer", "Series"], rows),
+  ];
+}
+
+function mistakeList({ labels }, mistakes) {
+  if (!mistakes.length) return quiet("None: every held-out series got its own label.");
+  const item = (one) =>
+    h("div", { class: "mistake" },
+      one.series && example(one, labels),
+      h("p", {}, classTag(one.label, labels), " taken for ", classTag(one.predicted, labels)),
+      quiet(`${percent(one.confidence)} sure · ${one.origin}`),
+    );
+  return h("div", { class: "mistakes" }, mistakes.map(item));
+}

@@ -1,0 +1,40 @@
+// Form fields for the API's settings. Each goes by its API name, since error messages ask for it by that.
+
+import { h } from "./dom.js";
+
+const LAYOUT = {
+  label_column: "a header, or a position from 1",
+  id_column: "which series a row belongs to",
+  source_column: "the device or person",
+  time_column: "a header, or a position from 1",
+  columns: "without a header: label,x,y,z",
+  channels: "x,y,z",
+  window: "128, or 2.5s",
+  stride: "64, or 1s",
+  sample_rate: "Hz",
+  time_unit: "s, ms, us or ns",
+  rows: "series or steps",
+  decimal: "point or comma",
+  date_order: "dmy or mdy",
+  sheet: "a name, or a position",
+};
+
+export function moreSettings(own) {
+  const fields = Object.entries({ ...own, ...LAYOUT }).map(([name, placeholder]) =>
+    h("label", {}, h("code", {}, name), h("input", { name, placeholder, autocapitalize: "off", spellcheck: "false" })),
+  );
+  return h("details", {}, h("summary", {}, "More settings"), h("div", { class: "fields" }, fields));
+}
+
+/** The [name, text] of each setting that was filled in. */
+export function givenSettings(form) {
+  const pairs = [...form.querySelectorAll("details input")].map(({ name, value }) => [name, value.trim()]);
+  return pairs.filter(([, value]) => value);
+}
+
+export function multipart(files, settings = []) {
+  const body = new FormData();
+  for (const file of files) body.append("file", file);
+  for (const [name, value] of settings) body.append(name, value);
+  return body;
+}
