@@ -3,12 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from wavewords.engine.descriptors.brief import BriefMethod
+from wavewords.engine.descriptors.sift import SiftMethod
+from wavewords.engine.descriptors.wavelet import WaveletMethod
 from wavewords.engine.method import Method
 from wavewords.engine.multibrief.method import MultiBrief
 from wavewords.errors import InvalidInput, shown, validating
 
 METHODS: dict[str, type[Method]] = {
     "multibrief": MultiBrief,
+    "brief": BriefMethod,
+    "sift": SiftMethod,
+    "wavelet": WaveletMethod,
 }
 
 

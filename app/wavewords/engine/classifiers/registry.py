@@ -1,16 +1,44 @@
 """The classifiers by the names that `options.classifier` takes."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Literal
 
 from wavewords.engine.classifiers.base import Classifier
+from wavewords.engine.classifiers.forest import ForestLearner
+from wavewords.engine.classifiers.learner import Learner
+from wavewords.engine.classifiers.nearest import NearestLearner
 from wavewords.engine.classifiers.ridge import fit_ridge
+from wavewords.engine.classifiers.svm import LinearSvmLearner, SvmLearner
 from wavewords.engine.folds import Folds, HeldOut
+from wavewords.engine.search.grid import Settings
 from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work
 
-ClassifierName = Literal["ridge"]
+ClassifierName = Literal["ridge", "svm", "linear_svm", "forest", "nearest"]
 
-CLASSIFIERS: dict[ClassifierName, Callable[[Features, Folds, Work], tuple[Classifier, HeldOut]]] = {
-    "ridge": fit_ridge,
+
+class RidgeLearner(Learner):
+    """One solve gives ridge its weights, its penalty and its held-out scores."""
+
+    def model_bytes(self, series: int, size: int, classes: int, settings: Settings) -> int:
+        return 4 * classes * size
+
+    def validate(
+        self, features: Features, folds: Folds, choices: Sequence[Settings], work: Work
+    ) -> list[HeldOut]:
+        return [fit_ridge(features, folds, work)[1]] * len(choices)
+
+    def finish(
+        self, features: Features, folds: Folds, settings: Settings, held_out: HeldOut | None, work: Work
+    ) -> tuple[Classifier, HeldOut]:
+        classifier, own = fit_ridge(features, folds, work)
+        return classifier, held_out or own
+
+
+CLASSIFIERS: dict[ClassifierName, Learner] = {
+    "ridge": RidgeLearner(),
+    "svm": SvmLearner(),
+    "linear_svm": LinearSvmLearner(),
+    "forest": ForestLearner(),
+    "nearest": NearestLearner(),
 }

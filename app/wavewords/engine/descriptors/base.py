@@ -1,0 +1,128 @@
+"""What every descriptor offers, and the scaling that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from wavewords.engine.arrays import Array, Floats, Singles
+from wavewords.engine.batch import Batch
+from wavewords.engine.jit import kernel
+from wavewords.engine.stage import Stage, require
+
+MAX_WIDTH = 4096
+MAX_VALUES = 1 << 16  # in one descriptor
+BLOCK = 1 << 18  # values described at a time, however long the series
+FARTHEST = 1e6  # spreads from the centre; keeps squared distances finite in float32
+
+Width = Annotated[int, Field(ge=2, le=MAX_WIDTH)]
+Step = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
+
+
+@dataclass(frozen=True)
+class Scaling(Stage, kind="scaling"):
+    """Brings each channel near unit size, in float64 so that a small signal survives a large offset."""
+
+    normalize: bool
+    centre: Annotated[Floats, "channels"]
+    spread: Annotated[Floats, "channels"]
+
+    @classmethod
+    def learn(cls, batch: Batch, normalize: bool) -> "Scaling":
+        if normalize:
+            return cls(True, np.zeros(batch.channels), np.ones(batch.channels))
+        moments = np.array([(one.mean(axis=1), one.var(axis=1)) for one in batch])
+        means, variances = moments[:, 0], moments[:, 1]
+        centre, spread = np.median(means, axis=0), np.sqrt(variances.mean(axis=0) + means.var(axis=0))
+        varies = spread > 1e-14 * abs(centre)  # anything less is the rounding of a constant
+        return cls(False, centre, np.where(varies, spread, np.where(centre == 0, 1, abs(centre))))
+
+    def check(self) -> None:
+        require(len(self.centre) and (self.spread > 0).all(), "a channel has no spread")
+
+    def __call__(self, series: Floats) -> Floats:
+        return _rescale(np.ascontiguousarray(series), self.normalize, self.centre, self.spread)
+
+
+@dataclass(frozen=True)
+class Descriptor(Stage, ABC):
+    """Descriptors are columns, so that compiled loops run along many keypoints at once."""
+
+    scaling: Scaling
+    step: Step
+
+    binary: ClassVar[bool] = False  # bits packed into uint32, rather than float32 values
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The values, or bits, of one descriptor. It covers all channels."""
+
+    @abstractmethod
+    def at(self, signal: Floats, first: int, count: int) -> Array:
+        """The descriptors of `count` keypoints of a scaled series, from the sample `first` on."""
+
+    @property
+    def channels(self) -> int:
+        return len(self.scaling.centre)
+
+    @property
+    def per_keypoint(self) -> int:
+        return 1
+
+    def describe(self, series: Floats) -> Iterator[Array]:
+        """All of a series' descriptors, in blocks of bounded size."""
+        signal, length = self.scaling(series), series.shape[1]
+        span = self.step * max(16, BLOCK // (self.size * self.per_keypoint))
+        for first in range(0, length, span):
+            yield self.at(signal, first, -(-min(span, length - first) // self.step))
+
+
+@kernel()
+def _rescale(series: Floats, normalize: bool, centre: Floats, spread: Floats) -> Floats:
+    scaled = np.empty_like(series)
+    for channel in range(len(series)):
+        samples, origin, unit = series[channel], centre[channel], spread[channel]
+        if normalize:
+            origin = top = samples[0]
+            for sample in samples:
+                origin, top = min(origin, sample), max(top, sample)
+            unit = top - origin if top > origin else 1.0
+        for t in range(len(samples)):
+            scaled[channel, t] = min(max((samples[t] - origin) / unit, -FARTHEST), FARTHEST)
+    return scaled
+
+
+@kernel(inline="always")
+def whole(count: int) -> int:
+    """Rounded up to whole passes of a vectorised loop, whose scalar tail would cost more."""
+    return (count + 63) // 64 * 64
+
+
+@kernel()
+def stretch(samples: Floats, start: int, length: int) -> Floats:
+    """A copy of `length` samples from `start`. Past either end the end sample repeats."""
+    copy = np.empty(length)
+    for t in range(length):
+        copy[t] = samples[min(max(start + t, 0), len(samples) - 1)]
+    return copy
+
+
+@kernel()
+def phases(samples: Array, step: int) -> Singles:
+    """Sample t moved to [t % step, t // step], so that what lies a step apart is contiguous."""
+    split = np.empty((step, len(samples) // step + 1), np.float32)
+    for phase in range(step):
+        row, source = split[phase], samples[phase:]
+        for t in range((len(source) + step - 1) // step):
+            row[t] = source[np.uint64(t * step)]
+    return split
+
+
+@kernel(inline="always")
+def locate(offset: int, step: int) -> tuple[np.uint64, np.uint64]:
+    """Where `phases` puts a sample. Unsigned indices spare a loop the test for negative ones."""
+    return np.uint64(offset % step), np.uint64(offset // step)

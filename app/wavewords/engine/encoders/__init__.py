@@ -1,0 +1,1 @@
+"""The third stage: the words of a series in, one vector out."""

@@ -1,0 +1,1 @@
+"""Choosing the options of the published methods by cross-validation."""

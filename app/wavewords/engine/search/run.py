@@ -1,0 +1,136 @@
+"""Runs a method's plan: sweeps of candidates in parallel, then the final fit."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from wavewords.engine.arrays import Array
+from wavewords.engine.batch import Batch
+from wavewords.engine.chain import Chain
+from wavewords.engine.classifiers.registry import CLASSIFIERS, ClassifierName
+from wavewords.engine.codebooks.base import Codebook
+from wavewords.engine.codebooks.kmeans import learn_codebook, sample_descriptors
+from wavewords.engine.descriptors.base import Descriptor, Scaling
+from wavewords.engine.encoders.registry import ENCODERS
+from wavewords.engine.folds import Folds
+from wavewords.engine.method import Fit
+from wavewords.engine.search.grid import Settings, candidates, first
+from wavewords.engine.search.trials import Trial, bounded, fair_scores, winner
+from wavewords.engine.vectorizer import Features
+from wavewords.engine.work import Work
+
+if TYPE_CHECKING:
+    from wavewords.engine.search.method import SearchedMethod
+
+Key = tuple[tuple[str, Any], ...]
+SEARCHING = 0.8  # of the progress
+
+
+class Search:
+    """Candidates that agree on the options of a stage share it, and all that came before it."""
+
+    def __init__(self, method: "SearchedMethod", batch: Batch, folds: Folds, work: Work) -> None:
+        self.method, self.batch, self.folds, self.work = method, batch, folds, work
+        self.encoder, self.learner = ENCODERS[method.encoder], CLASSIFIERS[method.classifier]
+        self.grid, sweeps = method.plan(batch)
+        self.sweeps = [candidates({name: self.grid[name] for name in names}) for names in sweeps]
+        self.planned = sum(map(len, self.sweeps))
+        # A slow classifier has an SVM choose its vectors, unless the choice is about its own options.
+        needed = self.planned == 1 or any(len(self.grid[name]) > 1 for name in self.learner.grid)
+        self.judge: ClassifierName = method.classifier if self.learner.quick or needed else "svm"
+        _, self.sample = bounded(folds)
+        self.scaling = Scaling.learn(self.sample.batch, method.normalize)
+        self.trials: dict[Key, Trial] = {}
+        self.leader: tuple[Key, Features] | None = None
+        self.described = lru_cache(work.threads + 2)(self._described)
+        self.codebook = lru_cache(work.threads + 2)(self._codebook)
+
+    def choose(self) -> Settings:
+        best, done = first(self.grid), 0
+        for sweep in self.sweeps:
+            points = [*filter(self._allows, ({**best, **change} for change in sweep))] or [best]
+            if not self.sample.splits:  # nothing can be validated, so take the middle of the road
+                return self.method.settle(points[len(points) // 2])
+            start, end = (SEARCHING * count / self.planned for count in (done, done + len(sweep)))
+            best, done = self._sweep(points, self.work.part(start, end)), done + len(sweep)
+        return self.method.settle(best)
+
+    def _allows(self, point: Settings) -> bool:
+        return self.method.allows(point, self.batch, self.folds.classes, self.work.limits)
+
+    def _sweep(self, points: Sequence[Settings], work: Work) -> Settings:
+        """Tries the points that are new, and returns the best of all."""
+        from joblib import Parallel, delayed
+
+        by_key = {_key(self.method.settle(point)): point for point in points}
+        tasks: dict[Key, list[Settings]] = {}
+        for key in by_key:
+            if key not in self.trials:
+                tasks.setdefault(self._vectors_key(dict(key)), []).append(dict(key))
+        pool = Parallel(work.threads, backend="threading", return_as="generator", batch_size=1)
+        results: Iterator[tuple[Features, list[Trial]]] = pool(
+            delayed(self._try)(*task) for task in tasks.items()
+        )
+        for done, (key, (features, trials)) in enumerate(zip(tasks, results, strict=True), 1):
+            self.trials |= {_key(trial.settings): trial for trial in trials}
+            if self._vectors_key(self._winner().settings) == key:
+                self.leader = key, features
+            work.progress(done / len(tasks))
+        return by_key[_key(self._winner().settings)]
+
+    def _try(self, key: Key, choices: list[Settings]) -> tuple[Features, list[Trial]]:
+        """Candidates that differ only in the classifier's options read the same vectors."""
+        quiet, leader = Work(self.work.seed, 1, self.work.limits), self.leader
+        features = (
+            leader[1]
+            if leader and leader[0] == key
+            else Features.of(self.chain(dict(key)), self.sample.batch, quiet)
+        )
+        judge = CLASSIFIERS[self.judge]
+        held = judge.validate(features, self.sample, [{**first(judge.grid), **one} for one in choices], quiet)
+        return features, [Trial.of(*pair, self.sample.y) for pair in zip(choices, held, strict=True)]
+
+    def fit(self) -> Fit:
+        settings, work = self.choose(), self.work.part(SEARCHING, 1)
+        trials, whole = list(self.trials.values()), self.sample is self.folds
+        if self.leader and whole:
+            features = self.leader[1]
+        else:
+            features = Features.of(self.chain(settings), self.batch, work.part(0, 0.5))
+        validated = trials and whole and self.judge == self.method.classifier
+        held_out = fair_scores(trials, self.folds) if validated else None
+        classifier, held_out = self.learner.finish(
+            features, self.folds, settings, held_out, work.part(0.5, 1)
+        )
+        tried = [
+            {
+                "options": {**trial.settings, "classifier": self.judge},
+                "accuracy": trial.accuracy,
+                "won": trial.settings == settings,
+            }
+            for trial in trials
+        ]
+        options = self.method.model_dump(exclude_none=True) | dict(settings)
+        return Fit(features, classifier, held_out, options, tried)
+
+    def _winner(self) -> Trial:
+        return winner(list(self.trials.values()))
+
+    def chain(self, settings: Settings) -> Chain:
+        key = _key(settings, without={*self.encoder.grid, *self.learner.grid})
+        (descriptor, sample), codebook = self.described(key), self.codebook(key, settings["words"])
+        return Chain(descriptor, codebook, self.encoder.learn(codebook, sample, settings))
+
+    def _described(self, key: Key) -> tuple[Descriptor, Array]:
+        descriptor = self.method.descriptor(dict(key), self.scaling, self.sample.batch, self.work.seed)
+        return descriptor, sample_descriptors(descriptor, self.sample.batch, self.work.seed)
+
+    def _codebook(self, key: Key, words: int) -> Codebook:
+        return learn_codebook(*self.described(key), words, self.work.seed)
+
+    def _vectors_key(self, settings: Settings) -> Key:
+        return _key(settings, without=set(self.learner.grid))
+
+
+def _key(settings: Settings, without: frozenset[str] | set[str] = frozenset()) -> Key:
+    return tuple(sorted((name, value) for name, value in settings.items() if name not in without))
