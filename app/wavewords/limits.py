@@ -12,12 +12,15 @@ class Limits(BaseModel):
     max_command_bytes: PositiveInt = 4096
     max_upload_bytes: PositiveInt = 512 * MIB
     max_unpacked_bytes: PositiveInt = 512 * MIB
+    max_line_bytes: PositiveInt = 32 * MIB
     max_nesting: PositiveInt = 16
     max_files: PositiveInt = 1_000
     max_series: PositiveInt = 200_000
     max_length: PositiveInt = 1_000_000
     max_channels: PositiveInt = 256
     max_samples: PositiveInt = 64_000_000
+    max_windows: PositiveInt = 1_000_000
+    max_window_samples: PositiveInt = 256_000_000
     max_classes: PositiveInt = 1_000
     max_label_length: PositiveInt = 200
     max_model_bytes: PositiveInt = 512 * MIB

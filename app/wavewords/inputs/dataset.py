@@ -1,5 +1,6 @@
 """The validated types that every reader ends in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, BinaryIO, Self
 
@@ -63,7 +64,7 @@ class Signature(BaseModel):
         if self.channel_names and other.channel_names:
             for name in self.channel_names:
                 if len(matches(name, other.channel_names)) != 1:
-                    return f"it needs the channel {shown(name)}, which is not among {listed(other.channel_names)}"
+                    return f"it needs the channel {shown(name)}, not among {listed(other.channel_names)}"
         # Callers may leave names out, and are then held to the count.
         if self.channels != other.channels:
             return f"it takes {counted(self.channels, 'channel')}, not {other.channels}"
@@ -106,7 +107,8 @@ class Recording:
     windows: Batch  # views into one buffer, at the model's rate
     start: Ints  # in the recording's own samples, once they are in time order
     end: Ints  # exclusive
-    start_time: list[Time] | None  # as the recording tells time; in seconds if only its rate is known
-    end_time: list[Time] | None
+    # The time of own samples, as the recording tells time (in seconds if only its rate is known), ready
+    # for JSON. With True the positions are exclusive ends, so that an end before a gap stays before it.
+    times: Callable[[Ints, bool], list[Time]] | None
     runs: Ints  # changes at each gap or new source, which segments and smoothing must not bridge
     notes: list[str]

@@ -1,5 +1,6 @@
 """Labels and sources: checked, numbered, and matched to a model's."""
 
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
@@ -28,6 +29,12 @@ def checked(value: object, where: str, limits: Limits) -> Label:
     return value
 
 
+def from_text(cell: str, where: str, limits: Limits) -> Label | None:
+    """A file's label, source or id. macOS writes accents as separate characters, which are joined here."""
+    text = cell.strip()
+    return checked(unicodedata.normalize("NFC", text), where, limits) if text else None
+
+
 def one_each(values: object, field: str, count: int, noun: str, limits: Limits) -> list[Label]:
     """The request's `labels` or `sources`, which give one value for each series or file."""
     if not isinstance(values, list) or len(values) != count:
@@ -53,7 +60,7 @@ def classes(labels: Sequence[Label], limits: Limits) -> tuple[list[Label], Ints]
     return found, np.array([position[label] for label in labels], np.int64)
 
 
-def numbered(sources: Sequence[Label]) -> Ints | None:
+def numbered(sources: Sequence[Label | None]) -> Ints | None:
     """Each source's number, or None if there are not two to tell apart."""
     numbers: dict[str, int] = {}
     found = [numbers.setdefault(str(source), len(numbers)) for source in sources]

@@ -110,6 +110,9 @@ class Layout(BaseModel):
     rows: Annotated[Literal["series", "steps"] | None, BeforeValidator(_typed)] = Field(
         None, description="Whether each row of a table is a series or a time step, where that is unclear."
     )
+    header: Annotated[bool | None, BeforeValidator(_typed)] = Field(
+        None, description="Whether a table's first row names its columns, where that is unclear."
+    )
     decimal: Annotated[Literal["point", "comma"] | None, BeforeValidator(_typed)] = Field(
         None, description="The decimal mark, where numbers such as 1,234 could be read two ways."
     )

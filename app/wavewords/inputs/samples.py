@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats
+from wavewords.engine.arrays import Array, Floats
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.dataset import Signature
 from wavewords.inputs.names import counted
@@ -16,11 +16,13 @@ FORMS = (
     'A series is a list of samples, a list of channels, named channels {"x": [...], "y": [...]}, '
     'or records [{"x": 0.1, "y": 0.2}, ...].'
 )
-_NUMBERS = {float, int}
+_NUMBERS = {float, int, np.float64}
 _PIECE = 1 << 16
 
 
-def unpack(channels: Sequence[Sequence[Any]], where: str, names: Sequence[str] | None = None) -> Floats:
+def unpack(
+    channels: Sequence[Sequence[Any] | Array], where: str, names: Sequence[str] | None = None
+) -> Floats:
     """JSON lists as a (channels, samples) array, with NaN for null."""
     length = len(channels[0])
     for at, channel in enumerate(channels):
@@ -29,13 +31,18 @@ def unpack(channels: Sequence[Sequence[Any]], where: str, names: Sequence[str] |
                 f"{place(where, at, names)}: expected {counted(length, 'sample')} as in the first channel, "
                 f"got {len(channel):,}. Send channels of one length, with null for a missing sample."
             )
+    if len(channels) == 1 and isinstance(channels[0], np.ndarray):
+        return owned(channels[0][None])
     values = np.empty((len(channels), length))
     for at, channel in enumerate(channels):
+        if isinstance(channel, np.ndarray):
+            values[at] = channel
+            continue
         try:
             if length <= _PIECE and set(map(type, channel)) <= _NUMBERS:
-                struct.pack_into(f"{length}d", values, at * length * 8, *channel)  # thrice numpy's speed
+                struct.pack_into(f"{length}d", values.data, at * length * 8, *channel)  # faster than numpy
                 continue
-            if set(map(type, channel)) <= {float, int, type(None), np.float64}:
+            if set(map(type, channel)) <= {*_NUMBERS, type(None)}:
                 values[at] = channel
                 continue
         except (OverflowError, struct.error):
@@ -46,6 +53,11 @@ def unpack(channels: Sequence[Sequence[Any]], where: str, names: Sequence[str] |
             f"{place(where, at, names)}, sample {index}: expected a number or null, got {got}. {FORMS}"
         )
     return values
+
+
+def owned(values: Array) -> Floats:
+    """An array that later steps may overwrite. It is copied only if it has to be."""
+    return np.require(values, np.float64, ["C", "W"])
 
 
 def place(where: str, channel: int, names: Sequence[str] | None) -> str:
@@ -90,8 +102,7 @@ def repair(values: Floats, where: str, names: Sequence[str] | None = None) -> tu
         return values, 0
     check_range(values, where, names)
     missing = np.isnan(values)
-    padding = missing.all(axis=0)
-    length = len(padding) - int(padding[::-1].argmin())
+    length = unpadded(values)
     values, missing = values[:, :length].copy(), missing[:, :length]
     for at in map(int, np.flatnonzero(missing.any(axis=1))):
         absent, present = np.flatnonzero(missing[at]), np.flatnonzero(~missing[at])
@@ -101,6 +112,11 @@ def repair(values: Floats, where: str, names: Sequence[str] | None = None) -> tu
     return values, int(missing.sum())
 
 
+def unpadded(values: Floats) -> int:
+    """The length without the samples that are missing at the end of every channel."""
+    return len(values[0]) - int(np.argmin(np.isnan(values[:, ::-1]).all(axis=0)))
+
+
 def filled(count: int) -> str:
     return f"Interpolated {counted(count, 'missing sample')}."
 
@@ -108,13 +124,11 @@ def filled(count: int) -> str:
 def check_channels(shape: tuple[int, ...], signature: Signature, where: str) -> None:
     channels, length = shape
     if channels != signature.channels:
-        swapped = " Each inner list is a channel, not a time step: transpose it." * (
-            length == signature.channels
-        )
+        swapped = "Each inner list is a channel, not a time step. " if length == signature.channels else ""
         raise InvalidInput(
-            f"{where}: expected {counted(signature.channels, 'channel')}, shape ({signature.channels}, samples); "
-            f"got {counted(channels, 'channel')} of {counted(length, 'sample')}, shape ({channels}, {length})."
-            f"{swapped} {FORMS}"
+            f"{where}: expected {counted(signature.channels, 'channel')}, shape ({signature.channels}, n); "
+            f"got {counted(channels, 'channel')} of {counted(length, 'sample')}, shape {shape}. "
+            f"{swapped}{FORMS}"
         )
 
 
@@ -124,5 +138,7 @@ def check_length(length: int, signature: Signature, where: str) -> None:
         advice = "Send a longer series." if length < accepted[0] else "Send long data to /classify/recording."
         rate = f" at {signature.sample_rate:g} Hz" if signature.sample_rate else ""
         raise InvalidInput(
-            f"{where}: this model accepts {accepted[0]} to {accepted[-1]} samples{rate}, got {length}. {advice}"
+            f"{where}: this model accepts {accepted[0]} to {accepted[-1]} samples{rate}, "
+            f"got {length}. {advice}",
+            code="series_too_long" if length > accepted[-1] else None,
         )

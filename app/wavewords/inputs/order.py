@@ -1,0 +1,152 @@
+"""A trace's steps in time order, and the pace at which they came."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavewords.engine.arrays import Array, Ints
+from wavewords.errors import InvalidInput
+from wavewords.inputs.context import Context
+from wavewords.inputs.layout import FASTEST, SLOWEST, TICKS
+from wavewords.inputs.trace import Trace, pieces
+
+GAP = 10  # a pause or a hole of more steps than this is a gap: it is never interpolated
+NONE: Ints = np.empty(0, np.int64)
+_ENOUGH = 1 << 17  # steps, to measure a pace
+
+
+@dataclass(frozen=True)
+class Paced:
+    trace: Trace  # in order
+    breaks: Ints  # the steps that do not follow on from the one before
+    rate: float | None  # Hz
+    step: float | None = None  # ticks between samples, where timestamps say when each was taken
+
+
+def pace(trace: Trace, context: Context) -> Paced:
+    trace = _by_source(trace)
+    breaks = trace.sources.starts[1:] if trace.sources else NONE
+    if trace.clock is None or len(trace) < 2:
+        return Paced(trace, breaks, trace.rate or context.layout.sample_rate)
+    trace, breaks = _by_time(trace, breaks)
+    assert trace.clock
+    ticks = trace.clock.ticks
+    densest, per_sample = _densest(trace)
+    steps = np.diff(densest)
+    crowd = min(4 * per_sample, len(ticks))
+    crowded = np.count_nonzero(ticks[crowd:] == ticks[:-crowd]) > len(breaks) * crowd
+    if crowded or np.count_nonzero(steps == 0) > len(breaks) + 0.2 * len(steps) or not (steps > 0).any():
+        return _coarse(trace, breaks, steps, context)
+    step = _typical(steps[steps > 0])
+    gaps = np.union1d(breaks, _jumps(ticks, GAP * step))
+    return Paced(trace, gaps, _rate(trace, step, context), step)
+
+
+def even_rate(rate: float) -> float:
+    """The round rate, or round interval, that a measured rate stands for."""
+    if rate < 1:
+        return 1 / even_rate(1 / rate)
+    for digits, within in ((5, 1e-7), (2, 0.004)):
+        if abs((rounded := float(f"{rate:.{digits}g}")) - rate) <= within * rate:
+            return rounded
+    return float(f"{rate:.3g}")
+
+
+def _by_source(trace: Trace) -> Trace:
+    """Brings together the steps of sources that take turns."""
+    sources = trace.sources
+    if sources is None or len(sources.codes) == len(np.unique(sources.codes)):
+        return trace
+    if trace.clock is None and len(trace) > 16 * len(sources.codes):
+        return trace  # without time, nothing says that a source's next turn follows on from its last
+    trace = trace.take(np.argsort(sources.codes_at(np.arange(len(trace))), kind="stable"))
+    trace.notes.append("Grouped the rows by source.")
+    return trace
+
+
+def _by_time(trace: Trace, breaks: Ints) -> tuple[Trace, Ints]:
+    assert trace.clock
+    ticks = trace.clock.ticks
+    back = np.setdiff1d(np.flatnonzero(ticks[1:] < ticks[:-1]) + 1, breaks)
+    if not len(back):
+        return trace, breaks
+    order = _sorted_within(ticks, breaks)
+    # A clock that starts again marks a new recording. Sorting would shuffle it into the one before.
+    steps = np.abs(np.diff(ticks[:_ENOUGH]))
+    restarts = back[ticks[back - 1] - ticks[back] > GAP * float(np.median(steps))]
+    stretch = np.searchsorted(restarts, order, side="right")
+    turns = np.count_nonzero(stretch[1:] != stretch[:-1])
+    if len(trace) >= 16 * len(restarts) and turns > 4 * (len(restarts) + len(breaks)):
+        breaks = np.union1d(breaks, restarts)
+        trace.notes.append("The clock starts again partway; each stretch is taken as a recording of its own.")
+        if len(restarts) == len(back):
+            return trace, breaks
+        order = _sorted_within(ticks, breaks)
+    trace = trace.take(order)
+    trace.notes.append("Sorted the samples by time.")
+    return trace, breaks
+
+
+def _sorted_within(ticks: Array, breaks: Ints) -> Ints:
+    return np.lexsort((ticks, np.searchsorted(breaks, np.arange(len(ticks)), side="right")))
+
+
+def _densest(trace: Trace) -> tuple[Array, int]:
+    """The first timestamps of the fullest channel, and how many steps there are to each of its samples."""
+    assert trace.clock
+    ticks = trace.clock.ticks[:_ENOUGH]
+    present = max((~np.isnan(channel[:_ENOUGH]) for channel in trace.values), key=np.count_nonzero)
+    count = int(np.count_nonzero(present))
+    return (ticks[present], round(len(ticks) / count)) if count > 1 else (ticks, 1)
+
+
+def _typical(steps: Array) -> float:
+    """The mean step. Each counts as the nearest whole number of median steps, so lost samples add no bias."""
+    median = float(np.median(steps))
+    steps = steps[steps <= GAP * median].astype(np.float64)
+    counts = np.rint(steps / median)
+    # Long steps are lost samples only if the others keep to their grid; otherwise they are jitter.
+    on_grid = np.median(np.abs(steps / median - counts)) < 0.1
+    return float(steps.sum() / (np.maximum(counts, 1).sum() if on_grid else len(steps)))
+
+
+def _jumps(ticks: Array, longest: float) -> Ints:
+    found = (
+        np.flatnonzero(np.diff(ticks[piece.start : piece.stop + 1]) > longest) + piece.start + 1
+        for piece in pieces(len(ticks))
+    )
+    return np.concatenate([NONE, *found])
+
+
+def _rate(trace: Trace, step: float, context: Context) -> float | None:
+    assert trace.clock
+    per_second = trace.clock.per_second or trace.clock.guess_unit(step, context)
+    if per_second is None:
+        return None
+    if not trace.clock.per_second and per_second != 1 and not context.remembered.time_unit:
+        unit = next(unit for unit, ticks in TICKS.items() if ticks == per_second)
+        trace.notes.append(f"Took the timestamps to be in {unit}, which fits the sample rate.")
+    if not SLOWEST <= per_second / step <= FASTEST:
+        raise InvalidInput(
+            f"{trace.where}: the timestamps give {per_second / step:g} Hz. Check them, and time_unit."
+        )
+    return per_second / step
+
+
+def _coarse(trace: Trace, breaks: Ints, steps: Array, context: Context) -> Paced:
+    """Timestamps that many samples share cannot place them, but they still show where the gaps are."""
+    assert trace.clock
+    rate = context.layout.sample_rate or context.remembered.sample_rate
+    if rate is None:
+        shared = int(np.diff([0, *_jumps(trace.clock.ticks, 0).tolist(), len(trace)]).max())
+        raise InvalidInput(
+            f"{trace.where}: the timestamps are too coarse to place the samples: up to {shared:,} share one. "
+            "Give sample_rate to take the rows as evenly spaced, or source_column if devices share the rows."
+        )
+    context.learned["sample_rate"] = rate
+    trace.notes.append(f"The timestamps are too coarse; took the samples as evenly spaced at {rate:g} Hz.")
+    if (steps > 0).any():
+        unit = trace.clock.per_second or 0
+        longest = max(1.5 * float(np.median(steps[steps > 0])), GAP * unit / rate)
+        breaks = np.union1d(breaks, _jumps(trace.clock.ticks, longest))
+    return Paced(trace, breaks, rate)

@@ -1,0 +1,236 @@
+"""The shape of a delimited file: its separator, its header and where its data begins."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from wavewords.errors import InvalidInput
+from wavewords.inputs.clock import UNITS
+from wavewords.inputs.context import Context
+from wavewords.inputs.dates import is_date
+from wavewords.inputs.names import parts, tidy
+from wavewords.inputs.numbers import decimal_mark, is_missing, is_number, number
+from wavewords.inputs.roles import Column, Kind, meaning
+from wavewords.inputs.text import Text
+
+Row = tuple[int, list[str]]  # a line's number and its cells
+
+_HEAD_ROWS, _HEAD_SIZE = 200, 1 << 17
+_PROBED = 24  # cells of a row that tell a header from data
+_UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%²^].*|-|\w{1,2}|deg|rad|rpm|bar|unit\w*", re.IGNORECASE)
+_FENCE = ("```", "~~~", "//")
+
+
+@dataclass(frozen=True)
+class Table:
+    text: Text
+    delimiter: str
+    header: list[str] | None = None
+    head: tuple[Row, ...] = ()  # the first rows of data
+    mark: str | None = None  # the decimal mark
+
+    @classmethod
+    def of(cls, text: Text, context: Context, delimiter: str | None = None) -> "Table":
+        table = cls(text, delimiter or _delimiter(text, context))
+        rows = table._first_rows()
+        start, header = _find_header(rows, text.name, context)
+        if start == len(rows):
+            raise InvalidInput(
+                f"{text.name}: expected rows of numbers, found none. Check that it is the right file."
+            )
+        head = tuple(rows[start:])
+        cells = (cell for _, row in head[:50] for cell in row[:_PROBED])
+        return replace(table, header=header, head=head, mark=decimal_mark(cells, context))
+
+    @property
+    def width(self) -> int:
+        """The number of columns, not counting a separator at the end of each row."""
+        return max(_filled(row) for row in [self.header or [], *(row for _, row in self.head)])
+
+    def columns(self, names: list[str]) -> list[Column]:
+        """What the first rows show of each named column."""
+        return [self.column(at, name) for at, name in enumerate(names)]
+
+    def column(self, at: int, name: str) -> Column:
+        cells = [row[at] for _, row in self.head if at < len(row) and not is_missing(row[at])]
+        kinds = Counter(map(_kind, cells[:40]))
+        kind: Kind = "empty" if not cells else max(("number", "date", "text"), key=lambda kind: kinds[kind])
+        values = [_value(cell, self.mark) for cell in cells[:40]] if kind == "number" else []
+        return Column(name, kind, [value for value in values if value is not None])
+
+    def blocks(self) -> Iterator[tuple[int, str]]:
+        """The data, from its first line on."""
+        start = self.head[0][0] if self.head else 1
+        for line, block in self.text.blocks():
+            if line < start:
+                *skipped, block = block.split("\n", start - line)
+                line += len(skipped)
+            if block:
+                yield line, self._plain(block)
+
+    def rows(self, line: int, block: str) -> Iterator[Row]:
+        """A block's rows, without the empty ones, comments and repeats of the header."""
+        reader = csv.reader(io.StringIO(block), delimiter=self.delimiter, skipinitialspace=True)
+        limits, at = self.text.context.limits, line
+        if len(block) > limits.max_length:
+            widest = max(one.count(self.delimiter) for one in block.split("\n"))
+            limits.enforce("max_length", widest, f"{self.text.name}: the number of cells in a row")
+        try:
+            for row in reader:
+                if not self.is_noise(row):
+                    yield at, row
+                at = line + reader.line_num
+        except csv.Error:
+            raise InvalidInput(
+                f"{self.text.name}, line {at}: a cell is too long. Check its quotes."
+            ) from None
+
+    def is_noise(self, row: list[str]) -> bool:
+        if not any(map(str.strip, row)) or row[0].startswith(_FENCE):
+            return True
+        if self.head and row[0].startswith("#") and not any(map(is_number, row[1:_PROBED])):
+            return True
+        return self.header is not None and tidy(row[0]) == self.header[0] and _names(row) == self.header
+
+    def _plain(self, block: str) -> str:
+        if self.delimiter != ";" and ";" in block:
+            block = block.replace(";\n", "\n")
+        if self.delimiter == " ":
+            block = re.sub("  +", " ", block).replace(" \n", "\n").replace("\n ", "\n").lstrip(" ")
+        return block
+
+    def _first_rows(self) -> list[Row]:
+        rows: list[Row] = []
+        cells = 0
+        for line, block in self.blocks():
+            for row in self.rows(line, block):
+                rows.append(row)
+                cells += len(row[1])
+                if len(rows) == _HEAD_ROWS or (cells > _HEAD_SIZE and len(rows) > 2):
+                    return rows
+        return rows
+
+
+def _delimiter(text: Text, context: Context) -> str:
+    lines = [line for line in next(text.blocks(_HEAD_SIZE), (1, ""))[1].split("\n") if line.strip()]
+    if (
+        len(lines) > 2
+        and "," not in lines[0]
+        and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines[1:])
+    ):
+        return ";"  # under a single name, 1,5 is one number
+    # Given whole files, the sniffer is misled by titles, decimal commas and rows of unequal length.
+    typical = max(
+        lines[len(lines) // 2 :][:10], key=lambda line: sum(map(str.isdigit, line[:500])), default=""
+    )
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", ";", "|", ",", " "]
+    if context.layout.decimal == "comma" and '"' not in typical:
+        sniffer.preferred.remove(",")
+    try:
+        return sniffer.sniff(
+            re.sub('"[^"]*"|[\'"]', "x", typical[:500]).strip(" ").removesuffix(";") or ";",
+            "".join(sniffer.preferred),
+        ).delimiter
+    except csv.Error:
+        return "\t"  # a single column
+
+
+def _find_header(rows: list[Row], name: str, context: Context) -> tuple[int, list[str] | None]:
+    """The position of the first row of data, and the header above it."""
+    kinds = [[None if is_missing(cell) else _kind(cell) for cell in row[:_PROBED]] for _, row in rows]
+    later = kinds[len(kinds) // 2 :]
+    votes = Counter(at for row in later for at, kind in enumerate(row) if kind in ("number", "date"))
+    votes.subtract(at for row in later for at, kind in enumerate(row) if kind == "text")
+    numeric = [at for at, count in votes.items() if count > 0]
+    narrowest = min((len(row) for row in later if "number" in row), default=0)
+    start, above = len(rows), []
+    for at, row in enumerate(kinds):
+        seen = Counter(row[column] for column in numeric if column < len(row))
+        filled, values = _filled(rows[at][1]), seen["number"] + seen["date"]
+        caption = row[0] == "text" and filled <= 2 and (filled < narrowest or 0 in numeric)
+        if values > seen["text"] and not caption and not rows[at][1][0].startswith("#"):
+            start = at
+            break
+        if 2 * filled > narrowest or filled == len(row) >= narrowest:
+            above.append(rows[at][1])
+    header = _choose(above, narrowest)
+    if not header and start < len(rows) and _is_numbered_header(rows[start:], name, context):
+        return start + 1, _names(rows[start][1])
+    return start, None if context.layout.header is False else header
+
+
+def _choose(candidates: list[list[str]], width: int) -> list[str] | None:
+    """The header, among group names above it and units below."""
+    rows = [_names(row) for row in candidates if len(row) >= width - 1]
+    rows = [
+        row for row in rows if sum(map(is_number, row[:_PROBED])) * 2 < len(row[:_PROBED]) or row is rows[-1]
+    ]
+    if not rows:
+        return None
+
+    def score(at: int) -> tuple[bool, bool, int, int]:
+        row = [name for name in rows[at][:_PROBED] if name]
+        units = at > 0 and all(_UNIT.fullmatch(name) or name.lower() in UNITS for name in row)
+        known = any(meaning(name) and name.lower() not in UNITS for name in row)
+        return len(set(row)) >= width, known, not units, at
+
+    best = max(range(len(rows)), key=score)
+    header, below = rows[best], rows[best + 1] if best + 1 < len(rows) else []
+    for at, unit in enumerate(below[: len(header)]):
+        if unit.strip("[]()").lower() in UNITS and meaning(header[at]) and not parts(header[at])[1]:
+            header[at] = tidy(f"{header[at]} ({unit.strip('[]()')})")
+    return header
+
+
+def _is_numbered_header(rows: list[Row], name: str, context: Context) -> bool:
+    """Whether a first row such as `label,0,1,2` names the columns."""
+    line, row = rows[0]
+    counts = [_value(cell, ".") or 0.0 for cell in row[:_PROBED] if is_number(cell)]
+    if context.layout.header is not None:
+        return context.layout.header
+    if len(rows) < 2 or len(counts) < 2 or sorted(set(counts)) != counts:
+        return False
+    edges = {*range(min(3, len(row))), len(row) - 1}
+    words = [
+        row[at]
+        for at in edges
+        if not is_number(row[at]) and all(row[at] not in other[at : at + 1] for _, other in rows[1:])
+    ]
+    asked = {str(value).casefold() for value in context.layout.model_dump().values()}
+    if any(meaning(tidy(word)) or word.casefold() in asked for word in words) or (words and not row[0]):
+        return True
+    counting = all(cell.strip().isdecimal() for cell in row[1:-1]) and counts[0] in (0, 1)
+    counting &= all(after - before == 1 for before, after in pairwise(counts))
+    fractions = all(not "".join(other[1:-1]).replace("-", "").isdecimal() for _, other in rows[1:])
+    if counting and fractions and len(counts) > 4:
+        if context.remembered.header is not None:
+            return context.remembered.header
+        raise InvalidInput(
+            f"{name}, line {line}: this row counts up, so it could be a header or a series. "
+            "Set `header` to true or false."
+        )
+    return False
+
+
+def _names(row: list[str]) -> list[str]:
+    return [tidy(cell.lstrip("#% ") if at == 0 else cell) for at, cell in enumerate(row)]
+
+
+def _filled(row: list[str]) -> int:
+    return next((len(row) - at for at, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def _kind(cell: str) -> Kind:
+    return "number" if is_number(cell) else "date" if is_date(cell) else "text"
+
+
+def _value(cell: str, mark: str | None) -> float | None:
+    try:
+        return number(cell, mark)
+    except ValueError:
+        return None

@@ -1,0 +1,108 @@
+"""An upload as UTF-8 lines, whatever its encoding and line ends, read a block at a time."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from wavewords.errors import InvalidInput
+from wavewords.inputs.context import Context
+
+BLOCK = 1 << 19
+# Told apart by their structure. Among all code pages, a few accents in a sea of digits only allow a guess.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    file: BinaryIO
+    encoding: str
+    size: int  # bytes
+    lines: int  # at least as many as there are
+    context: Context
+
+    @classmethod
+    def of(cls, name: str, file: BinaryIO, context: Context, *, packed: bool = False) -> "Text":
+        """Surveys the file in one pass, so that limits are checked before memory is taken."""
+        from charset_normalizer import from_bytes
+
+        file.seek(0)
+        size, lines, sample = 0, 1, b""
+        while block := file.read(BLOCK):
+            size += len(block)
+            if packed:
+                context.unpack(len(block))
+            codes = np.frombuffer(block, np.uint8)
+            lines += int(np.count_nonzero(codes == 10))
+            if b"\r" in block:
+                lines += int(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10))) + 1
+            if sample.isascii() and b"\0" not in sample and (not sample or not block.isascii()):
+                sample = _telling(block, first=not sample)
+        context.limits.enforce("max_samples", lines, f"{name}: the number of lines")
+        match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+        if match is None:
+            raise _not_text(name)
+        return cls(name, file, "utf_8" if match.encoding == "ascii" else match.encoding, size, lines, context)
+
+    @property
+    def notes(self) -> list[str]:
+        return ["Read as Windows-1252. If names look wrong, save it as UTF-8."] * (self.encoding == "cp1252")
+
+    def blocks(self, size: int = BLOCK) -> Iterator[tuple[int, str]]:
+        """Whole lines that each end in a newline, with the number of the first."""
+        self.file.seek(0)
+        reader = io.TextIOWrapper(self.file, self.encoding)
+        limits, line = self.context.limits, 1
+        try:
+            while block := reader.read(size):
+                rest = reader.readline(limits.max_line_bytes + 1)
+                limits.enforce("max_line_bytes", len(rest), f"{self.name}: the length of a line")
+                block += rest
+                if '"' in block and block.count('"') % 2:  # a quoted cell goes on in the next line
+                    block += reader.readline(BLOCK)
+                if "\0" in block or "\ufeff" in block:
+                    block = block.replace("\0", "").replace("\ufeff", "")
+                block += "" if block.endswith("\n") else "\n"
+                yield line, block
+                line += count(block, "\n")
+        except UnicodeError:
+            raise _not_text(self.name) from None
+        finally:
+            if not self.file.closed:
+                reader.detach()
+
+    def each_line(self) -> Iterator[tuple[int, str]]:
+        for first, block in self.blocks():
+            yield from enumerate(block[:-1].split("\n"), first)
+
+    def reserve(self, separator: str) -> None:
+        """Refuses a file with more cells than the request may still hold, without parsing one."""
+        context = self.context
+        if context.samples + self.size > context.limits.max_samples:
+            cells = sum(count(block, separator) for _, block in self.blocks())
+            context.limits.enforce("max_samples", context.samples + cells, "The number of samples")
+
+
+def count(text: str, character: str) -> int:
+    """`str.count`, several times as fast on long text."""
+    if len(text) < 4096:
+        return text.count(character)
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
+
+
+def _telling(block: bytes, *, first: bool) -> bytes:
+    """The part of a block that can tell its encoding, cut where no character is split."""
+    if first and b"\0" in block[:4]:
+        return block[:4096]
+    at = 0 if block.isascii() else int(np.argmax(np.frombuffer(block, np.uint8) > 127))
+    part = block[max(0, at - 1024) : at + 4096].replace(b"\0", b"")
+    return part[: part.rfind(b"\n") + 1] if at + 4096 < len(block) and b"\n" in part[-4096:] else part
+
+
+def _not_text(name: str) -> InvalidInput:
+    return InvalidInput(
+        f"{name}: is not text in a known encoding. Send CSV, .ts, .arff or JSON as UTF-8, or a workbook."
+    )

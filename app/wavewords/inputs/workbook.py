@@ -1,0 +1,71 @@
+"""Writes one sheet of a workbook as tab-separated text: `workbook.py MEMORY SHEET <workbook >text`.
+
+It runs as a process of its own, under a memory cap. calamine lays a sheet out in full, so a file of a
+few kilobytes with a cell in each far corner asks for 500 GB, and the failure would abort the server.
+"""
+
+import csv
+import sys
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+REFUSED = 3  # the exit status that comes with a message for the user
+
+
+def _cap_memory(size: int) -> None:
+    with suppress(ImportError, ValueError):  # Windows has no such limits, and a lower one may be in force
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_AS, (size, size))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 1e19 else value
+    return value.total_seconds() if isinstance(value, timedelta) else getattr(value, "value", value)
+
+
+def _sheet(wanted: str) -> Any:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(sys.stdin.buffer)
+        names = book.sheet_names
+        if wanted:
+            found = [
+                name for at, name in enumerate(names, 1) if wanted.casefold() in (name.casefold(), str(at))
+            ]
+        else:
+            shown = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+            found = [name for name in shown if len(shown) == 1 or _has_data(book.get_sheet_by_name(name))]
+        if len(found) == 1:
+            return book.get_sheet_by_name(found[0])
+    except CalamineError as error:
+        raise ValueError(f"is not a workbook that can be read ({error}). Save it as .xlsx or CSV") from None
+    raise ValueError(
+        f"has the sheets {', '.join(map(repr, names[:8]))}. Say which holds the data with `sheet`"
+    )
+
+
+def _has_data(sheet: Any) -> bool:
+    """Notes and cover sheets have text, and hardly a number."""
+    return sum(type(cell) in (int, float) for row in sheet.to_python(nrows=200) for cell in row) >= 8
+
+
+def main() -> int:
+    _cap_memory(int(sys.argv[1]))
+    try:
+        sheet = _sheet(sys.argv[2])
+    except ValueError as error:
+        sys.stderr.buffer.write(str(error).encode(errors="replace"))
+        return REFUSED
+    with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as out:
+        rows = sheet.iter_rows(preserve_errors=True) if sheet.start else ()
+        csv.writer(out, delimiter="\t", lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
