@@ -108,10 +108,13 @@ def fit_novelty(
     confidence[held_out.rows] = calibration.probabilities(held_out.scores).max(axis=1)
     tested, to_member = _held_out_distances(choose_members, table, rows, folds)
     _, to_centre = _held_out_distances(choose_centres, table, rows, folds)
-    radii = np.zeros((2, folds.classes))
-    radii[0] = _class_radii(_doubted(to_member, confidence[rows[tested]]), y[tested], folds.classes)
-    radii[0] = np.maximum(radii[0], LEAST_SPREADS * members.spreads())
-    radii[1] = _cut(to_centre) * (1 + FEW / max(len(to_centre), 1))
+    around_members = _member_radii(_doubted(to_member, confidence[rows[tested]]), y[tested], folds.classes)
+    radii = np.array(
+        [
+            np.maximum(around_members, LEAST_SPREADS * members.spreads()),
+            _centre_radii(to_centre, y[tested], folds.classes),
+        ]
+    )
 
     # A few series cannot show how far a class reaches, so it is given part of the way to its neighbour.
     least = np.array([members.gaps(), centres.gaps()]) * BENEFIT / np.sqrt(np.maximum(np.bincount(y), 4))
@@ -151,16 +154,28 @@ def _held_out_distances(
     return np.concatenate(tested), np.concatenate(distances)
 
 
-def _class_radii(distances: Floats, y: Ints, classes: int) -> Floats:
+def _member_radii(distances: Floats, y: Ints, classes: int) -> Floats:
     """Each class's usual distance, all stretched alike until few held-out series lie outside."""
     if not distances.any():
         return np.zeros(classes)
     sums = np.bincount(y, distances, classes) + PRIOR * distances.mean()
     counts = np.bincount(y, minlength=classes) + PRIOR
     others = (sums[y] - distances) / (counts[y] - 1)  # a series must not widen the radius it is judged by
-    radii: Floats = sums / counts * _cut(distances / others)
+    radii: Floats = sums / counts * _cut(distances / others) * _caution(distances, FEW / 2)
     return radii
+
+
+def _centre_radii(distances: Floats, y: Ints, classes: int) -> Floats:
+    """One radius for all classes, except that a rare class, which the pooled cut ignores, may need more."""
+    pooled = _cut(distances) * _caution(distances, FEW)
+    own = [distances[y == label] for label in range(classes)]
+    return np.array([max(pooled, _cut(one) * _caution(one, 1)) for one in own])
 
 
 def _cut(distances: Floats) -> float:
     return float(np.quantile(distances, QUANTILE, method="higher")) if len(distances) else 0.0
+
+
+def _caution(distances: Floats, few: float) -> float:
+    """The next series lies beyond the farthest of n once in n + 1 times, so a cut on few is widened."""
+    return 1 + few / max(len(distances), 1)

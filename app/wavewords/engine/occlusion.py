@@ -11,7 +11,7 @@ from wavewords.engine.vectorizer import CHUNK
 from wavewords.engine.work import chunks
 
 FEWEST_PATCHES, MOST_PATCHES = 8, 256
-SAMPLES = 1 << 20  # each patch costs a prediction, so a large series gets fewer
+SAMPLES = 1 << 22  # each patch costs a prediction, so a large series gets fewer
 CUTS = (4, 8, 16, 32)  # a patch spans one part in this many of the series
 
 

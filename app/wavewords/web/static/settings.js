@@ -13,6 +13,7 @@ const LAYOUT = {
   stride: "64, or 1s",
   sample_rate: "Hz",
   time_unit: "s, ms, us or ns",
+  header: "true or false",
   rows: "series or steps",
   decimal: "point or comma",
   date_order: "dmy or mdy",

@@ -64,8 +64,10 @@ export function tryCard({ model, version, labels, signature }, examples) {
     return h("button", { type: "button", class: "chip", onclick }, classTag(label, labels));
   }
 
-  // A long example is stored thinned, and is then no longer a series that the model was trained on.
-  const whole = examples.filter(({ series }) => series[0].length >= signature.shortest);
+  // A large example is stored with fewer channels, or half its samples at most, and is then only a picture.
+  const whole = examples.filter(
+    ({ series }) => series.length === signature.channels && series[0].length > Math.ceil(signature.longest / 2),
+  );
   const offered = whole.filter((one, at) => whole.findIndex(({ label }) => label === one.label) === at);
   const form = h("form", { class: "stack" },
     h("div", { class: "pair" }, h("label", {}, "Paste a series", text), h("label", {}, "Or choose a file", file)),

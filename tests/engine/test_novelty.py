@@ -1,0 +1,222 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from tests.engine.fitting import batch_of, fitted, slow_and_fast, waves
+from tests.signals import UP, ZIG, up_and_zig
+from wavewords.engine.bundle import Bundle, fit_bundle
+from wavewords.engine.folds import Folds
+from wavewords.engine.methods import METHODS, choose_method
+from wavewords.engine.novelty import SAMPLE, fit_novelty
+from wavewords.engine.ranges import statistics
+from wavewords.engine.stage import pack, unpack
+from wavewords.engine.vectorizer import Features
+from wavewords.engine.work import Work
+from wavewords.errors import InvalidBundle
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+@pytest.fixture(scope="module")
+def bundle():
+    return fitted(*slow_and_fast(40, np.random.default_rng(0), channels=2))
+
+
+def flagged(bundle, series):
+    return (bundle.answer(batch_of(series)).novelty > 1).mean()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_flags_faults_and_passes_sound_series(method, rng):
+    bundle, (sound, _) = fitted(*slow_and_fast(25, rng), method), slow_and_fast(50, rng)
+    assert flagged(bundle, sound) <= 0.06
+    for faulty in (rng.normal(0, sound.std(), sound.shape), 0 * sound, 50 * sound, sound / 50, sound + 20):
+        assert flagged(bundle, faulty) >= 0.95
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_zigzag_of_any_accepted_length_is_not_novel(method):
+    bundle = fitted(up_and_zig()["series"], np.arange(2).repeat(4), method)
+    answers = bundle.answer(batch_of([(2 * ZIG)[:length] for length in (16, 17, 31, 32, 60, 64)]))
+    assert (answers.classes == 1).all()
+    assert answers.novelty.max() < 1
+
+
+@pytest.mark.parametrize("length", [48, 192])
+def test_the_same_signal_at_half_or_twice_the_length_is_not_novel(bundle, rng, length):
+    assert flagged(bundle, slow_and_fast(50, rng, channels=2, length=length)[0]) <= 0.05
+
+
+def test_an_unknown_class_is_novel(bundle, rng):
+    assert flagged(bundle, waves(20, 30, rng, channels=2)) == 1
+
+
+@pytest.mark.parametrize("gain", [0, 50])
+def test_one_faulty_channel_among_many_is_novel(rng, gain):
+    bundle, (series, _) = fitted(*slow_and_fast(20, rng, channels=40)), slow_and_fast(10, rng, channels=40)
+    assert flagged(bundle, series) <= 0.1
+    series[:, 17] *= gain
+    assert flagged(bundle, series) == 1
+
+
+def test_noise_is_novel_even_where_a_class_is_as_rough(rng):
+    bundle = fitted(np.concatenate([waves(period, 40, rng) for period in (5, 32)]), np.arange(2).repeat(40))
+    noise = batch_of(rng.normal(0, 0.7, (30, 96)))
+    answers = bundle.answer(noise)
+    assert np.median(bundle.novelty.ranges.excess(noise, answers.classes)) < 1
+    assert (answers.novelty > 1).all()
+
+
+def test_a_flat_class_is_known_at_its_own_level_only(rng):
+    bundle = fitted(np.concatenate([np.zeros((5, 1, 96)), waves(12, 5, rng)]), np.arange(2).repeat(5))
+    assert flagged(bundle, [np.zeros(length) for length in (48, 96, 192)]) == 0
+    assert flagged(bundle, [np.full(96, 3.0)]) == 1
+
+
+@pytest.mark.parametrize("copies", [1, 2, 30])
+def test_classes_of_one_example_or_its_copies_know_it_with_a_little_noise(rng, copies):
+    series, y = slow_and_fast(1, rng)
+    bundle = fitted(series.repeat(copies, axis=0), y.repeat(copies))
+    assert flagged(bundle, series + rng.normal(0, 0.002, series.shape)) == 0
+    assert flagged(bundle, rng.normal(0, 0.7, (5, 96))) == 1
+
+
+def test_duplicates_in_training_do_not_make_fresh_series_novel(rng):
+    series, y = slow_and_fast(10, rng)
+    assert flagged(fitted(series.repeat(3, axis=0), y.repeat(3)), slow_and_fast(50, rng)[0]) <= 0.1
+
+
+def test_identical_series_give_a_finite_novelty():
+    answers = fitted([UP] * 4, [0, 0, 1, 1]).answer(batch_of([UP, ZIG, np.array(ZIG) * 1e99]))
+    assert np.isfinite(answers.novelty).all()
+    assert (answers.novelty > 1).tolist() == [False, True, True]
+
+
+def test_with_sources_a_new_source_is_expected_to_differ(rng):
+    def machines(count):
+        hums = rng.uniform(3, 8, count)
+        return np.concatenate(
+            [slow_and_fast(10, rng)[0] + 0.8 * waves(hum, 20, rng, noise=0) for hum in hums]
+        )
+
+    series, y, others = machines(5), np.tile(np.arange(2).repeat(10), 5), machines(20)
+    told, untold = (fitted(series, y, sources=sources) for sources in (np.arange(5).repeat(20), None))
+    assert flagged(told, others) <= 0.05
+    assert (told.novelty.radii.sum(axis=0) > 1.05 * untold.novelty.radii.sum(axis=0)).all()
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1, 1e6), (1e90, 0)])
+def test_units_do_not_matter(scale, offset):
+    rng = np.random.default_rng(0)
+    (series, y), (sound, _) = slow_and_fast(25, rng), slow_and_fast(25, rng)
+    bundle = fitted(series * scale + offset, y, normalize=scale > 1e30)
+    assert flagged(bundle, sound * scale + offset) <= 0.06
+    assert flagged(bundle, 0 * sound + offset) == 1
+
+
+def test_a_normalizing_model_ignores_gain_and_level_but_not_a_flat_line(rng):
+    bundle, (sound, _) = fitted(*slow_and_fast(25, rng), normalize=True), slow_and_fast(25, rng)
+    assert flagged(bundle, 50 * sound + 1000) == flagged(bundle, sound) <= 0.06
+    assert flagged(bundle, 0 * sound) == 1
+
+
+def test_a_large_set_is_sampled_and_keeps_its_rare_class(rng):
+    read = []
+
+    class Counted(Features):
+        def __getitem__(self, rows):
+            read.extend(rows)
+            return super().__getitem__(rows)
+
+    series = np.concatenate([waves(16, 1500, rng, length=32), waves(5, 6, rng, length=32)])
+    folds = Folds.of(batch_of(series), np.repeat([0, 1], [1500, 6]))
+    bundle, fit = fit_bundle(choose_method("multibrief", {"groups": 16}), folds.batch, folds, Work())
+    assert flagged(bundle, series[-6:]) == 0
+    fit_novelty(
+        Counted(fit.features.vectorizer, fit.features.vectors, fit.features.lengths),
+        folds,
+        fit.held_out,
+        bundle.calibration,
+        normalized=False,
+    )
+    assert len(read) == SAMPLE
+
+
+def test_an_answer_is_the_same_alone_in_a_batch_and_on_threads(bundle, rng):
+    series = [waves(12, 1, rng, channels=2, length=length)[0] for length in range(60, 100)]
+    together = bundle.answer(batch_of(series), vectors=True, threads=2)
+    for row, one in enumerate(series):
+        for name, values in vars(bundle.answer(batch_of([one]), vectors=True)).items():
+            assert np.array_equal(values[0], getattr(together, name)[row]), name
+    assert (bundle.scores(batch_of(series)).argmax(axis=1) == together.classes).all()
+    assert bundle.answer(batch_of(series)).vectors.shape == (40, 0)
+
+
+@given(arrays(float, st.integers(2, 70), elements=st.integers(-1000, 1000)))
+def test_statistics_match_plain_numpy(samples):
+    spread = samples.std() + 1e-9
+    expected = samples.mean() + 1e9, np.log(spread), abs(np.diff(samples)).mean() / spread
+    assert statistics(samples + 1e9, 1e-9) == pytest.approx(expected, rel=1e-9, abs=1e-9)
+
+
+def test_novelty_matches_plain_numpy(bundle, rng):
+    series = [rng.uniform(0.3, 4) * waves(p, 1, rng, channels=2, length=5 * p)[0] for p in range(10, 38)]
+    series += list(slow_and_fast(5, rng, channels=2)[0]) + list(waves(12, 5, rng, channels=2, noise=0.3))
+    batch, novelty, ranges = batch_of(series), bundle.novelty, bundle.novelty.ranges
+    answers = bundle.answer(batch, vectors=True)
+    features = bundle.vectorizer.features(answers.vectors, batch.lengths)
+    for row, (one, label) in enumerate(zip(series, answers.classes, strict=True)):
+        distances = [
+            np.linalg.norm(
+                features[row, e.columns] * e.weights - e.points[slice(*e.firsts[label:][:2])], axis=1
+            )
+            for e in (novelty.members, novelty.centres)
+        ]
+        slack = np.exp(abs(np.log(one.shape[1] / 96)) / 2)
+        member, centre = [found.min() for found in distances] / novelty.radii[:, label] / slack
+        table = np.array([statistics(*pair) for pair in zip(one, ranges.flat, strict=True)])
+        excess = abs(table - table.clip(ranges.low[label], ranges.high[label])) * ranges.strictness[label]
+        expected = max(member * (2 - answers.probabilities[row].max()), 4 * centre - 3, excess.max())
+        assert answers.novelty[row] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_stored_bundle_gives_the_same_novelty(bundle, rng):
+    stored, batch = {}, batch_of(waves(14, 5, rng, channels=2))
+    loaded = unpack(Bundle, pack(bundle, stored), stored)
+    assert np.array_equal(loaded.answer(batch).novelty, bundle.answer(batch).novelty)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("members.columns", lambda columns: columns + 10**6),
+        ("centres.columns", lambda columns: -columns - 1),
+        ("members.firsts", lambda firsts: firsts + 1),
+        ("members.firsts", lambda firsts: firsts[::-1]),
+        ("members.firsts", lambda firsts: firsts[:-1]),
+        ("centres.firsts", lambda firsts: firsts[:0]),
+        ("radii", lambda radii: 0 * radii),
+        ("radii", lambda radii: radii[:, :1]),
+        ("ranges.flat", lambda flat: -flat),
+        ("ranges.low", lambda low: low + 1e9),
+        ("ranges.strictness", lambda strictness: -strictness),
+    ],
+)
+def test_damaged_novelty_is_refused(bundle, name, damage):
+    stored = {}
+    scalars = pack(bundle, stored)
+    stored[f"novelty.{name}"] = damage(stored[f"novelty.{name}"])
+    with pytest.raises(InvalidBundle):
+        unpack(Bundle, scalars, stored)
+
+
+def test_novelty_for_other_channels_is_refused(bundle, rng):
+    with pytest.raises(InvalidBundle, match="another model"):
+        replace(bundle, novelty=fitted(*slow_and_fast(2, rng)).novelty).check()
