@@ -36,6 +36,10 @@ class Vectorizer(Stage, ABC):
     def features(self, vectors: Array, lengths: Ints) -> Singles:
         """(series, size), as the classifier reads them."""
 
+    def storage(self, batch: Batch) -> np.dtype[np.generic]:
+        """A type that holds all of the batch's vectors. The longest series has the largest counts."""
+        return self.encode(batch.take(batch.lengths.argmax(0, keepdims=True))).dtype
+
     def relevance(self, series: Floats, weights: Singles) -> Floats | None:
         """(channels, samples): each sample's exact share of `weights @ features`, where there is one."""
         return None
@@ -51,9 +55,7 @@ class Features:
 
     @classmethod
     def of(cls, vectorizer: Vectorizer, batch: Batch, work: Work) -> "Features":
-        # The longest series has the largest counts, and so the widest type.
-        dtype = vectorizer.encode(batch.take(batch.lengths.argmax(0, keepdims=True))).dtype
-        vectors = np.empty((len(batch), vectorizer.size), dtype)
+        vectors = np.empty((len(batch), vectorizer.size), vectorizer.storage(batch))
 
         def encode(rows: slice) -> None:
             vectors[rows] = vectorizer.encode(batch.take(rows))

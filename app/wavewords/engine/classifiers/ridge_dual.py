@@ -1,0 +1,102 @@
+"""Ridge regression in the dual, where one inverse gives a fit and its exact held-out scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.exemplars import ranks
+from wavewords.engine.folds import Folds
+
+INTERCEPT = 100.0  # the square of a constant feature, large enough to escape the penalty
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Centres the features, and brings their total variance to 1."""
+
+    mean: Singles
+    scale: Singles
+
+    @classmethod
+    def fit_apply(cls, table: Singles) -> "Scaling":
+        """Scales `table` in place."""
+        mean = table.mean(axis=0)
+        table -= mean
+        spread = np.sqrt(np.einsum("ij,ij->j", table, table) / len(table))
+        varies = spread > 1e-4 * np.abs(mean)  # below that it is the rounding of the mean
+        scale = varies / (spread + spread.mean() + 1e-20)  # damped, so rare words are not blown up
+        scale /= np.linalg.norm(spread * scale) + 1e-20
+        table *= scale
+        return cls(mean, scale)
+
+    def apply(self, table: Singles) -> Singles:
+        table -= self.mean
+        table *= self.scale
+        return table
+
+
+def targets_for(y: Ints, classes: int) -> Floats:
+    return np.where(y[:, None] == np.arange(classes), 1.0, -1.0)
+
+
+def gram_of(table: Singles) -> Floats:
+    return (table @ table.T).astype(np.float64) + INTERCEPT
+
+
+def invert(gram: Floats, penalty: float) -> Floats:
+    return np.asarray(np.linalg.inv(gram + penalty * np.eye(len(gram))), np.float64)
+
+
+@dataclass(frozen=True)
+class Solution:
+    penalty: float
+    dual: Floats  # (rows, classes)
+    scores: Floats  # (tested, classes), held out
+    error: float  # their squared error, as a share of the targets' variance
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Some of the training series, few enough to solve exactly."""
+
+    rows: Ints
+    targets: Floats
+    tested: Ints  # these and the next are positions in `rows`
+    splits: list[tuple[Ints, Ints]] | None  # (unseen, which of those are tested); None to leave one out
+
+    @classmethod
+    def sample(cls, folds: Folds, most: int) -> "Problem":
+        rows = _sample(folds, most)
+        _, y, sizes = np.unique(folds.y[rows], return_inverse=True, return_counts=True)
+        targets = targets_for(y, len(sizes))
+        if folds.unit == "series":
+            return cls(rows, targets, np.flatnonzero(sizes[y] > 1), None)
+        splits = []
+        for train, test in folds.splits:
+            unseen = np.flatnonzero(~np.isin(rows, train))
+            if len(unseen) < len(rows):
+                splits.append((unseen, np.flatnonzero(np.isin(rows[unseen], test))))
+        tested = np.concatenate([rows[:0], *(unseen[test] for unseen, test in splits)])
+        return cls(rows, targets, tested, splits)
+
+    def solve(self, gram: Floats, penalty: float) -> Solution:
+        inverse = invert(gram, penalty)
+        dual = inverse @ self.targets
+        if self.splits is None:
+            misses = (dual / inverse.diagonal()[:, None])[self.tested]
+        else:
+            parts = (np.linalg.solve(inverse[np.ix_(out, out)], dual[out])[test] for out, test in self.splits)
+            misses = np.concatenate([dual[:0], *parts])
+        error = (misses**2).sum() / (len(misses) * self.targets.var(axis=0).sum() + 1e-12)
+        return Solution(penalty, dual, self.targets[self.tested] - misses, float(error))
+
+
+def _sample(folds: Folds, most: int) -> Ints:
+    """Like numbers of each class. Of very many classes it takes some, so that each has a few series."""
+    if len(folds.y) <= most:
+        return np.arange(len(folds.y))
+    rng = np.random.default_rng(folds.seed)
+    order = rng.permutation(len(folds.y))
+    turn = rng.permutation(folds.classes) // (most // 4)
+    return np.sort(order[np.lexsort((ranks(folds.y[order]), turn[folds.y[order]]))[:most]])

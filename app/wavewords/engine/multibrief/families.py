@@ -1,0 +1,126 @@
+"""Families of groups, each of which looks at a series in one way, and how their tests are drawn."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.batch import Batch
+from wavewords.engine.multibrief.bank import Source as S
+from wavewords.engine.multibrief.count import BITS, TILE
+from wavewords.engine.multibrief.speller import LEVELS, WIDEST, Speller
+
+NARROWEST = 4
+POOLING = (0.5, 3.5)  # a row pools between window / 2**0.5 and window / 2**3.5 samples, rounded down
+TIE = 4e-6  # of a row's size: more than float32 rounding, less than the step of a 16-bit sensor
+
+
+@dataclass(frozen=True)
+class Family:
+    sources: tuple[S, ...]  # each test reads one of these, so a repeat counts double
+    windows: tuple[float, float] = (0, 1)  # on a log scale from 4 samples to the series' length
+    single: float = 0.2  # the share of tests that read one value, not the difference of two
+    clock: float = 0  # the share that ask how far into the series the moment lies
+    across: float = 0  # the share that compare two channels
+    standard: bool = False  # whether the series' amplitude is divided out
+    spectral: bool = False
+    prior: float = 1
+
+
+FINE, COARSE = (0, 0.55), (0.45, 1)
+MIXED = (S.SHAPE, S.SHAPE, S.SHAPE, S.SLOPE, S.SLOPE, S.ROUGH)
+FAMILIES = (
+    Family((S.SHAPE,), FINE, single=0.1),
+    Family((S.SHAPE,), COARSE, single=0.1),
+    Family((S.SLOPE,), FINE, single=0.5),
+    Family((S.SLOPE,), COARSE, single=0.5),
+    Family(MIXED, (0.35, 0.7)),
+    Family((S.LEVEL,), single=0.6, clock=0.05, across=0.3),
+    Family(MIXED, FINE, standard=True, across=0.3),
+    Family(MIXED, COARSE, standard=True),
+    Family((S.ROUGH, S.BEND), single=0.6),
+    Family(MIXED, FINE, clock=0.3),
+    Family(MIXED, COARSE, clock=0.3),
+    Family((S.HIGH, S.LOW), FINE),
+    Family((S.HIGH, S.LOW), COARSE),
+    Family((S.LOOP,), COARSE),
+    Family((S.ISLAND,), (0.6, 1)),
+    Family((S.SHAPE, S.LEVEL), single=0.2, clock=0.1, spectral=True),
+)
+
+
+def draw_speller(
+    families: list[Family], donors: Batch, length: int, normalize: bool, rng: np.random.Generator
+) -> Speller:
+    """One group for each entry of `families`, with windows up to `length` and thresholds from `donors`."""
+    channel, source, standard, level, lag = _draw_taps(families, donors.channels, length, rng)
+    if normalize:
+        source[source == S.LEVEL] = S.SHAPE
+        standard |= np.array([not family.spectral for family in families], bool)[:, None, None]
+    signal = source > S.CLOCK  # the other two rows are the same in every channel and at every level
+    rows, row = _list_rows(channel * signal, source, standard * signal, level * signal)
+    blank = np.zeros((len(families), BITS), np.float32)
+    speller = Speller(*centre_and_gain(donors), rows, np.stack([row, lag], axis=-1), blank)
+    return replace(speller, thresholds=_draw_thresholds(speller, donors, rng)) if families else speller
+
+
+def centre_and_gain(donors: Batch) -> tuple[Floats, Floats]:
+    samples = np.concatenate(list(donors), axis=1)
+    low, high = samples.min(axis=1), samples.max(axis=1)
+    return samples.mean(axis=1), 1 / np.where(high - low > 1e-300, high - low, 1)
+
+
+def _draw_taps(families: list[Family], channels: int, length: int, rng: np.random.Generator) -> list[Ints]:
+    """The channel, source, standard flag, level and lag of each tap, as (groups, tests, 2) arrays."""
+    groups, tests, taps = (len(families), 1, 1), (len(families), BITS, 1), (len(families), BITS, 2)
+    second = np.array([False, True])
+
+    def each(field: str) -> Floats:
+        return np.array([getattr(family, field) for family in families]).reshape(groups)
+
+    def share(field: str) -> np.typing.NDArray[np.bool_]:
+        return rng.random(tests) < each(field)
+
+    low, high = np.reshape([family.windows for family in families], (-1, 2)).T
+    scale = low + (high - low) * ((np.arange(len(low)) * 0.618034 + rng.random()) % 1)  # evenly spread
+    widest = min(max(length, NARROWEST + 1), WIDEST)
+    window = (NARROWEST * (widest / NARROWEST) ** scale).astype(np.int64).reshape(groups)
+    level = np.clip(np.log2(window) - rng.uniform(*POOLING, tests), 0, LEVELS - 1).astype(np.int64)
+    place = (rng.integers(window, size=tests) + second * rng.integers(1, window, size=tests)) % window
+
+    channel = np.where(rng.random(groups) < 0.5, *(rng.integers(channels, size=s) for s in (tests, groups)))
+    channel = np.where(share("across") & second, rng.integers(channels, size=taps), channel)
+    picks = rng.integers(1 << 30, size=tests[:2]).tolist()
+    sources = [[f.sources[n % len(f.sources)] for n in row] for f, row in zip(families, picks, strict=True)]
+    source = np.where(share("clock"), S.CLOCK, np.array(sources, np.int64).reshape(tests))
+    source = np.where((share("single") | (source == S.CLOCK)) & second, S.ZERO, source)
+    parts = channel, source, each("standard"), level, place - window // 2 - (1 << level) // 2
+    return [np.broadcast_to(part, taps).astype(np.int64) for part in parts]
+
+
+def _list_rows(channel: Ints, source: Ints, standard: Ints, level: Ints) -> tuple[Ints, Ints]:
+    """The rows that the taps read, with the finer ones that those are pooled from; and each tap's row."""
+    shape = (int(channel.max(initial=0)) + 1, len(S), 2, LEVELS)
+    read = np.zeros(shape, bool)
+    read[channel, source, standard, level] = True
+    needed = np.logical_or.accumulate(read[..., ::-1], axis=-1)[..., ::-1]
+    numbers = needed.cumsum().reshape(shape) - 1
+    return np.ascontiguousarray(np.argwhere(needed)), numbers[channel, source, standard, level]
+
+
+def _draw_thresholds(speller: Speller, donors: Batch, rng: np.random.Generator) -> Singles:
+    """A threshold is its test's own value at a random moment of a random donor."""
+    rows, lags = speller.taps.reshape(-1, 2, 2).transpose(2, 0, 1)
+    donor_of, when = rng.integers(len(donors), size=len(rows)), rng.random((len(rows), 1))
+    unpooled = speller.rows[:, 3] == 0
+    values, sizes = np.empty(rows.shape), np.empty((len(donors), unpooled.sum()))
+    for number, series in enumerate(donors):
+        moments = min(series.shape[1], TILE)
+        start = int(rng.integers(series.shape[1] - moments + 1))
+        bank, mine = speller.bank(series, slice(start, start + moments)), donor_of == number
+        values[mine] = bank[rows[mine], lags[mine] + speller.pad + (when[mine] * moments).astype(np.int64)]
+        sizes[number] = np.abs(bank[unpooled]).max(axis=1)
+    # Integer samples tie with a threshold often. Lifted a little, it leaves rounding nothing to decide.
+    sizes += np.median(sizes, axis=0)
+    lift = TIE * sizes[donor_of[:, None], (unpooled.cumsum() - 1)[rows]].sum(axis=1)
+    return np.asarray(values[:, 0] - values[:, 1] + lift, np.float32).reshape(-1, BITS)

@@ -1,0 +1,48 @@
+"""A series' log spectrum, as another series: words on it see weak bands that the loudest one hides."""
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.batch import Batch
+from wavewords.engine.jit import kernel
+from wavewords.engine.multibrief.bank import clipped, mean_and_spread
+
+LONGEST_FRAME = 1024
+FLOOR = 1e-6  # of the mean power: what lies below is rounding and leakage
+
+
+def frame_for(length: int) -> int:
+    return min(max(8, 1 << (length - 1).bit_length()), LONGEST_FRAME)
+
+
+def spectra(batch: Batch, gain: Floats, frame: int) -> Batch:
+    """Welch's estimate, in `frame // 2` bins whatever a series' length."""
+    frames, firsts = _cut_frames(batch.values, batch.starts, batch.lengths, gain, frame)
+    power = np.abs(np.fft.rfft(frames)[..., 1:]) ** 2
+    if power.shape[1] > len(batch):
+        power = np.add.reduceat(power, firsts, axis=1)
+    bins = frame // 2
+    power += power.sum(axis=2, keepdims=True) * (FLOOR / bins) + 1e-60
+    values = np.log(power, out=power).reshape(len(gain), -1)
+    return Batch(values, np.arange(0, values.shape[1], bins), np.full(len(batch), bins))
+
+
+@kernel()
+def _cut_frames(values: Floats, starts: Ints, lengths: Ints, gain: Floats, frame: int) -> tuple[Floats, Ints]:
+    """Centred and tapered frames that overlap by half or more, and where each series' frames begin."""
+    firsts = np.zeros(len(starts) + 1, np.int64)
+    for i in range(len(starts)):
+        firsts[i + 1] = firsts[i] + (1 if lengths[i] <= frame else (2 * lengths[i] - 1) // frame)
+    frames = np.zeros((len(gain), firsts[-1], frame))
+    for i in range(len(starts)):
+        span, count = min(lengths[i], frame), firsts[i + 1] - firsts[i]
+        for channel in range(len(gain)):
+            samples = values[channel, starts[i] : starts[i] + lengths[i]]
+            mean, weight = mean_and_spread(samples, gain[channel])[0], 1 / np.sqrt(span * count)
+            for n in range(count):
+                piece = samples[n * (lengths[i] - span) // max(count - 1, 1) :]
+                out = frames[channel, firsts[i] + n]
+                for t in range(span):
+                    arch = 1 - ((2 * t + 1) / span - 1) ** 2  # its square is close to Hann's window
+                    out[t] = clipped((piece[t] - mean) * gain[channel]) * arch * arch * weight
+    return frames, firsts[:-1]
