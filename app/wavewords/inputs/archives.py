@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.lines import Line, traces
 from wavewords.inputs.names import counted, tidy
 from wavewords.inputs.roles import Column, assign
-from wavewords.inputs.series_rows import Line, traces
 from wavewords.inputs.text import Text, count
 from wavewords.inputs.trace import Trace
 

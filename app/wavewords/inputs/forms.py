@@ -1,5 +1,6 @@
 """The forms of a series in JSON: plain lists, named channels, records and device payloads."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from wavewords.inputs import devices
 from wavewords.inputs.clock import read_clock
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Label
+from wavewords.inputs.dates import is_date
 from wavewords.inputs.labels import checked
 from wavewords.inputs.names import tidy
 from wavewords.inputs.roles import Column, Kind, assign, channels, names_of
@@ -18,6 +20,7 @@ from wavewords.inputs.samples import FORMS, empty, owned, place, unpack
 from wavewords.inputs.trace import Marks, Trace
 
 _PEEK = 32
+_NUMERIC = re.compile(r"-?(\d+\.?\d*|inf)|nan")
 
 
 def is_list(value: object) -> bool:
@@ -109,9 +112,14 @@ def _named(fields: dict[str, Any], where: str, context: Context) -> Trace:
 def _column(name: str, cells: Any) -> Column:
     head = _listed(cells[:_PEEK]) if is_list(cells) else []
     numbers = [cell for cell in head if type(cell) in (int, float) and abs(cell) < 1e300]
-    present = [cell for cell in head if cell is not None]
-    kind: Kind = "number" if any(type(cell) in (int, float) for cell in present) or not present else "text"
+    # Numbers in quotes count, so that they are refused rather than passed over as text.
+    numeric = numbers or all(cell is None or _NUMERIC.fullmatch(_text(cell)) for cell in head)
+    kind: Kind = "number" if numeric else "date" if is_date(_text(head[0])) else "text"
     return Column(tidy(name), kind, numbers)
+
+
+def _text(cell: object) -> str:
+    return str(cell)[:80] if isinstance(cell, str | float) else ""
 
 
 def _listed(cells: list[Any] | Array) -> list[Any]:
@@ -119,6 +127,7 @@ def _listed(cells: list[Any] | Array) -> list[Any]:
 
 
 def _marks(cells: Sequence[Any], where: str, context: Context) -> Marks:
+    cells = [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in cells]
     codes: dict[tuple[type, Label | None], int] = {}
     try:
         steps = [codes.setdefault((type(cell), cell), len(codes)) for cell in cells]

@@ -1,5 +1,6 @@
 """From labelled traces to a dataset, to train on or to evaluate."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from statistics import median_low
 
@@ -11,7 +12,7 @@ from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.arrays import check_even
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Dataset, Label, Signature
-from wavewords.inputs.labels import classes, numbered
+from wavewords.inputs.labels import classes, numbered, spelling
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.names import counted, listed, matches
 from wavewords.inputs.order import Paced, even_rate
@@ -62,6 +63,24 @@ def dataset(traces: list[Trace], context: Context) -> Dataset:
     )
     sources = numbered(examples.sources)
     return Dataset(batch, labels, y, sources, runs, examples.origins, signature, _summary(examples.notes))
+
+
+def respell(traces: list[Trace]) -> None:
+    """Labels in files are typed by hand: gives those that differ only in spelling their commonest one."""
+    uses: Counter[Label | None] = Counter(trace.label for trace in traces)
+    for trace in traces:
+        if marks := trace.labels:
+            steps = np.bincount(marks.codes, np.diff(marks.starts, append=len(trace)), len(marks.values))
+            uses.update(dict(zip(marks.values, steps.tolist(), strict=True)))
+    usual: dict[str, str] = {}
+    texts = [label for label, _ in uses.most_common() if isinstance(label, str)]
+    better = {text: best for text in texts if (best := usual.setdefault(spelling(text), text)) != text}
+    for trace in traces if better else ():
+        for label in trace.labels.values if trace.labels else [trace.label]:
+            if isinstance(label, str) and label in better:
+                trace.notes.append(f"Read the label {shown(label)} as {shown(better[label])}.")
+        trace.label = better.get(trace.label, trace.label) if isinstance(trace.label, str) else trace.label
+        trace.labels = trace.labels and trace.labels.renamed(better)
 
 
 def _agree(traces: list[Trace]) -> list[str] | None:

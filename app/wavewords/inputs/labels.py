@@ -1,5 +1,6 @@
 """Labels and sources: checked, numbered, and matched to a model's."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
@@ -77,10 +78,18 @@ def match_labels(found: list[Label], known: list[Label]) -> list[int | None]:
     return [exact.get((type(label), label), alike.get(_meaning(label))) for label in found]
 
 
+def spelling(text: str) -> str:
+    """What `Walk`, `walk` and `walk.` have in common, as do `2` and `2.0`. Short codes keep their case."""
+    text = unicodedata.normalize("NFKC", text)
+    if match := re.fullmatch(r"(-?\d+)\.0*", text):
+        return match[1]
+    return text.casefold().removesuffix(".") if sum(map(str.isalpha, text)) > 2 else text
+
+
 def _meaning(label: Label) -> object:
     text = str(label).strip()
     try:
         number = Decimal(text)
     except InvalidOperation:
-        return text.lower() if text.lower() in ("true", "false") else text
-    return number if number.is_finite() and "_" not in text else text
+        return spelling(text)
+    return number if number.is_finite() and "_" not in text else spelling(text)

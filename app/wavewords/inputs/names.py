@@ -1,6 +1,7 @@
 """How the names of columns and channels are compared, and quoted in messages."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -19,6 +20,7 @@ def tidy(name: str) -> str:
 @lru_cache(maxsize=4096)
 def parts(name: str) -> tuple[str, str]:
     """`X (m/s^2)` is `x`, in the unit `m/s^2`."""
+    name = unicodedata.normalize("NFKC", name)
     match = _UNIT.fullmatch(name)
     base, unit = match.groups() if match else (name, "")
     return "_".join(base.casefold().split()), unit.strip().casefold()

@@ -17,10 +17,10 @@ from wavewords.inputs.dataset import Dataset, Files, Reading, Recording, Signatu
 from wavewords.inputs.devices import is_device_payload
 from wavewords.inputs.files import read_file
 from wavewords.inputs.forms import is_one_series, read_json
-from wavewords.inputs.labelled import dataset
+from wavewords.inputs.labelled import dataset, respell
 from wavewords.inputs.labels import match_labels, one_each
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.series import by_id, cuts, paced, recording_rate, whole
+from wavewords.inputs.series import by_id, cuts, needs_window, paced, recording_rate, whole
 from wavewords.inputs.timeline import timeline
 from wavewords.inputs.trace import Trace
 from wavewords.inputs.windows import Cut, recording
@@ -63,6 +63,8 @@ def read_labelled(
                 trace.source = given_sources[at]
             traces.append(trace)
         limits.enforce("max_series", len(traces), "The number of series")
+    if isinstance(data, Files) and labels is None:
+        respell(traces)
     return dataset(traces, context)
 
 
@@ -140,6 +142,8 @@ def _attempt(series: Any, where: str, context: Context) -> Reading | InvalidInpu
     except LimitExceeded:
         raise
     except InvalidInput as error:
+        if isinstance(series, Trace) and series.uncut and error.code in ("series_too_long", "needs_window"):
+            raise needs_window(series) from None
         return error.with_traceback(None)  # the traceback would keep the series in memory
 
 

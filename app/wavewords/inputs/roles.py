@@ -68,9 +68,11 @@ def assign(columns: Sequence[Column], where: str, context: Context) -> Roles:
             roles.found[role] = at
     wanted = context.layout.channels or (context.signature and context.signature.channel_names) or []
     taken = {at for name in wanted for at in matches(name, names)}
+    # Remembered positions say nothing of a table with names, nor of one that has only the channels.
+    by_position = not any(names) and not (context.signature and len(names) == context.signature.channels)
     for role in ROLES:
         setting = getattr(context.remembered, f"{role}_column")
-        for at in _positions(setting, names) if setting and not (any(names) and type(setting) is int) else ():
+        for at in _positions(setting, names) if isinstance(setting, str) or (setting and by_position) else ():
             if at not in taken and at not in roles.found.values():
                 roles.found.setdefault(role, at)
     _by_headers(columns, roles, taken | set(roles.found.values()))

@@ -86,14 +86,17 @@ def cuts(traces: list[Trace], context: Context) -> bool:
     if context.layout.stride:
         raise InvalidInput("stride: is the step between windows, but there is no window. Give `window` too.")
     for trace in traces:
-        too_long = model and len(trace) > model.accepted_lengths[-1] and not trace.clock
-        if trace.uncut and (context.labelled or too_long):
-            raise InvalidInput(
-                f"{trace.where}: each row is a time step, but nothing says how to cut the rows into series. "
-                "Give `window` (128, or 2.5s), or id_column if a column tells the series apart.",
-                code="needs_window",
-            )
+        if trace.uncut and (context.labelled or (trace.labels and len(trace.labels.starts) > 1)):
+            raise needs_window(trace)
     return False
+
+
+def needs_window(trace: Trace) -> InvalidInput:
+    return InvalidInput(
+        f"{trace.where}: each row is a time step, but nothing says how to cut the rows into series. "
+        "Give `window` (128, or 2.5s), or id_column if a column tells the series apart.",
+        code="needs_window",
+    )
 
 
 def recording_rate(ordered: list[Paced], context: Context) -> float | None:

@@ -22,6 +22,8 @@ Row = tuple[int, list[str]]  # a line's number and its cells
 _HEAD_ROWS, _HEAD_SIZE = 200, 1 << 17
 _PROBED = 24  # cells of a row that tell a header from data
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%²^].*|-|\w{1,2}|deg|rad|rpm|bar|unit\w*", re.IGNORECASE)
+_ODD_NUMBER = re.compile(r"\W*\d+[.,]\d+\D{0,6}")  # (1.5), 1.5-, 1.5 g
+_KINDS: tuple[Kind, ...] = ("number", "date", "text")
 _FENCE = ("```", "~~~", "//")
 
 
@@ -57,8 +59,10 @@ class Table:
 
     def column(self, at: int, name: str) -> Column:
         cells = [row[at] for _, row in self.head if at < len(row) and not is_missing(row[at])]
-        kinds = Counter(map(_kind, cells[:40]))
-        kind: Kind = "empty" if not cells else max(("number", "date", "text"), key=lambda kind: kinds[kind])
+        kinds = Counter("number" if _ODD_NUMBER.fullmatch(cell[:40]) else _kind(cell) for cell in cells[:40])
+        # A spoilt column of numbers must be refused, not passed over as text.
+        kinds["number"] *= 4
+        kind: Kind = "empty" if not cells else max(_KINDS, key=lambda kind: kinds[kind])
         values = [_value(cell, self.mark) for cell in cells[:40]] if kind == "number" else []
         return Column(name, kind, [value for value in values if value is not None])
 

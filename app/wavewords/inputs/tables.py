@@ -11,14 +11,13 @@ from wavewords.inputs.context import Context
 from wavewords.inputs.layout import MAX_COLUMNS
 from wavewords.inputs.names import counted, matches
 from wavewords.inputs.roles import ROLES, meaning
-from wavewords.inputs.series_rows import read_series_rows, stem
+from wavewords.inputs.series_rows import SAMPLE, read_series_rows, stem
 from wavewords.inputs.step_rows import read_step_rows
 from wavewords.inputs.table import Table
 from wavewords.inputs.trace import Trace
 
 _NARROW, _WIDE = 8, 32  # columns: rows of fewer are hardly series, and rows of more hardly time steps
 _CHANNEL = re.compile(r"(ch|chan|channel|sensor|emg|eeg|ecg|lead|axis|acc|gyro?|mag|ai|adc|in|temp)[ _-]?#")
-_SAMPLE = re.compile(r"(t|time|s|sample|att|step|)[ _-]?#")
 
 
 def read_table(table: Table, context: Context) -> Iterator[Trace]:
@@ -121,7 +120,7 @@ def _by_names(table: Table, names: list[str]) -> str:
         return "steps"
     if "time" in roles:
         return "series" if count >= _WIDE and not _flows_down(table) else "steps"
-    sampled = _SAMPLE.fullmatch(common) or not re.search("[a-z]", common)
+    sampled = SAMPLE.fullmatch(common) or not re.search("[a-z]", common)
     return (
         "series"
         if count > _WIDE or (count >= (3 if sampled else _NARROW) and not _flows_down(table))

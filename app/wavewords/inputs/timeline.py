@@ -120,7 +120,8 @@ def _whole(paced: Paced) -> tuple[Ints, Ints, Ints]:
         raise InvalidInput(
             f"{paced.trace.where}: expected an unbroken series, but at sample {paced.breaks[0]:,} there is a "
             "long gap or another source. Cut it there, or send it as a recording: with `window` to train, "
-            "or to /classify/recording."
+            "or to /classify/recording.",
+            code="needs_window",
         )
     return np.array([0]), np.array([len(paced.trace)]), np.array([0])
 

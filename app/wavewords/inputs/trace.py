@@ -1,7 +1,8 @@
 """What every format is read into: channels as they came, before sorting, repair and resampling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,12 @@ class Marks:
 
     def take(self, steps: Ints) -> "Marks":
         return Marks.of(self.codes_at(steps), self.values)
+
+    def renamed(self, names: Mapping[Any, Label]) -> "Marks":
+        codes: dict[Label | None, int] = {}
+        new = [codes.setdefault(names.get(value, value), len(codes)) for value in self.values]
+        merged = Marks.of(np.array(new)[self.codes], list(codes))
+        return replace(merged, starts=self.starts[merged.starts])
 
     def within(self, outer: "Marks | None") -> "Marks":
         """These marks, told apart by `outer` too: ids often start again for each source."""

@@ -1,0 +1,89 @@
+"""Lines of text that each hold one series, as tables, .ts and .arff files have them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats
+from wavewords.errors import InvalidInput
+from wavewords.inputs.labels import from_text
+from wavewords.inputs.numbers import BULK, BadCell, arrow_columns, from_arrow, in_range, numbers
+from wavewords.inputs.text import BLOCK, Text, count
+from wavewords.inputs.trace import Trace
+
+
+@dataclass(slots=True)
+class Line:
+    """A series whose samples are still text, so that many can be parsed in one call."""
+
+    number: int
+    samples: str  # one on each line
+    channels: int = 1
+    label: str = ""
+    source: str = ""
+
+
+def traces(
+    lines: Iterable[Line], text: Text, mark: str | None = ".", skipped: list[int] | None = None
+) -> Iterator[Trace]:
+    """`skipped` lists a table's columns that hold no samples, so that messages can name a column."""
+    context, notes, total = text.context, text.notes, 0
+    for group in _groups(lines):
+        sizes = [count(line.samples, "\n") + 1 for line in group]
+        total += len(group)
+        context.limits.enforce("max_series", total, f"{text.name}: the number of series so far")
+        context.spend(sum(sizes))
+        values, at = _in_bulk(group, sum(sizes), mark), 0
+        for line, size in zip(group, sizes, strict=True):
+            where = f"{text.name}, line {line.number}"
+            context.limits.enforce("max_length", size // line.channels, f"{where}: the length")
+            samples = _one_by_one(line, where, mark, skipped) if values is None else values[at : at + size]
+            label, source = (from_text(cell, where, context.limits) for cell in (line.label, line.source))
+            yield Trace(where, samples.reshape(line.channels, -1), label=label, source=source, notes=[*notes])
+            at += size
+    if not total:
+        raise InvalidInput(f"{text.name}: expected a series on each line, found none.")
+
+
+def _groups(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    group, size = [], 0
+    for line in lines:
+        group.append(line)
+        size += len(line.samples) + 16
+        if size > BLOCK:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _in_bulk(group: list[Line], size: int, mark: str | None) -> Floats | None:
+    joined = "\n".join([*(line.samples for line in group), ""])
+    if len(joined) < BULK:
+        return None
+    columns = arrow_columns(joined, 1, {0: "float64"}, delimiter="\x01", mark=mark, quoted=False)
+    if columns is None or len(columns[0]) != size:
+        return None
+    values = np.array(from_arrow(columns[0], np.float64))
+    return values if in_range(values) else None
+
+
+def _one_by_one(line: Line, where: str, mark: str | None, skipped: list[int] | None) -> Floats:
+    cells = line.samples.split("\n")
+    try:
+        return numbers(cells, mark)
+    except BadCell as bad:
+        if skipped is None:
+            channel, sample = divmod(bad.at, len(cells) // line.channels)
+            raise bad.placed(
+                f"{where}, channel {channel}, sample {sample}", "Write ? for a missing one."
+            ) from None
+        column = bad.at
+        for other in skipped:
+            column += other <= column
+        raise bad.placed(
+            f"{where}, column {column + 1}",
+            "Correct the cell or, if the column holds no samples, name it as label_column, id_column or "
+            "source_column. If each row is a time step, give `columns` and `window`.",
+        ) from None

@@ -1,0 +1,178 @@
+"""Measures how fast files are read, and what a long recording costs the service. The data is generated.
+
+python -m benchmarks.files [--only read calls recording] [--megabytes 100] [--samples 10000000]
+
+Memory is read from /proc, so that part needs Linux.
+"""
+
+import argparse
+import json
+import re
+import tempfile
+import time
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from threadpoolctl import threadpool_limits
+
+from tests.servers import Server
+from wavewords.inputs.dataset import Files, Signature, Upload
+from wavewords.inputs.layout import Layout
+from wavewords.inputs.read import read_arrays, read_labelled, read_series
+from wavewords.limits import Limits
+
+RATE, WINDOW, EPOCH_NS = 100, 256, 1_700_000_000 * 10**9
+MB = 1e6
+
+
+def steps(
+    rows: int, channels: str = "xyz", time_as: str | None = None, labelled: bool = False
+) -> pd.DataFrame:
+    """A table with a time step in each row."""
+    rng = np.random.default_rng(0)
+    table = {}
+    ticks = EPOCH_NS + np.arange(rows) * (10**9 // RATE)
+    if time_as == "dates":
+        table["time"] = np.datetime_as_string(ticks.view("M8[ns]"), "ms")
+    elif time_as:
+        table["time"] = ticks + (rng.integers(-(10**6), 10**6, rows) if time_as == "jittered" else 0)
+    kind = np.arange(rows) // (10 * WINDOW) % 2
+    if labelled:
+        table["label"] = np.array(["idle", "running"])[kind]
+    for name in channels:
+        table[name] = (rng.normal(size=rows) + kind * np.sin(np.arange(rows))).round(6)
+    return pd.DataFrame(table)
+
+
+def series_rows(rows: int) -> pd.DataFrame:
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 500)).round(6)).add_prefix("t")
+    table.insert(0, "label", np.array(["idle", "running"])[np.arange(rows) % 2])
+    return table
+
+
+def cpu_seconds(work: Callable[[], object], number: int = 1) -> float:
+    return min(timeit.repeat(work, timer=time.process_time, number=number, repeat=5)) / number
+
+
+def read_file(path: Path, layout: Layout) -> None:
+    with path.open("rb") as file:
+        read_labelled(Files([Upload(path.name, file)]), None, None, layout, Limits())
+
+
+def reading(folder: Path, megabytes: int) -> Iterator[str]:
+    """The whole way from a file to a dataset, against pandas' parsing alone."""
+    yield "| CSV | MB | Wavewords, s | `pandas.read_csv`, s | Ratio |\n|---|---|---|---|---|"
+    windows, path = Layout(window=WINDOW), folder / "table.csv"
+    for name, make, layout in (
+        ("Time steps: label, x, y, z", partial(steps, labelled=True), windows),
+        ("With even timestamps", partial(steps, time_as="even", labelled=True), windows),
+        ("With ISO dates", partial(steps, time_as="dates", labelled=True), windows),
+        ("With jittered timestamps, resampled", partial(steps, time_as="jittered", labelled=True), windows),
+        ("A series of 500 in each row", series_rows, Layout()),
+    ):
+        row_size = len(make(5120).to_csv(index=False)) / 5120
+        make(round(megabytes * MB / row_size)).to_csv(path, index=False)
+        ours, theirs = cpu_seconds(partial(read_file, path, layout)), cpu_seconds(partial(pd.read_csv, path))
+        yield f"| {name} | {path.stat().st_size / MB:.0f} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |"
+
+
+def calls() -> Iterator[str]:
+    yield "| Checked and converted | Time |\n|---|---|"
+    rng, layout, limits = np.random.default_rng(0), Layout(), Limits()
+    one = Signature(channels=1, shortest=400, longest=400)
+    three = Signature(channels=3, channel_names=list("xyz"), shortest=400, longest=400, sample_rate=RATE)
+    array, lists = rng.normal(size=(1, 400)), rng.normal(size=(3, 400)).tolist()
+    records = steps(400, time_as="even").to_dict("records")
+    for name, work in (
+        ("An array of 400 samples", partial(read_arrays, array, one, limits)),
+        ("A list of 400 samples", partial(read_series, lists[0], one, layout, limits)),
+        ("3 channels of 400", partial(read_series, lists, three, layout, limits)),
+        ("400 records with a time and 3 channels", partial(read_series, records, three, layout, limits)),
+    ):
+        yield f"| {name} | {cpu_seconds(work, 1000) * 1e6:.0f} µs |"
+    work = partial(
+        read_labelled, rng.normal(size=(50_000, 256)).tolist(), [0, 1] * 25_000, None, layout, limits
+    )
+    yield f"| 50,000 lists of 256, to train on | {cpu_seconds(work):.2f} s |"
+
+
+def memory(pid: int, field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+
+
+def send(server: Server, path: Path) -> int:
+    with path.open("rb") as file:
+        body = {"content": file.read()} if path.suffix == ".json" else {"files": {"file": file}}
+        reply = server.http.post("/classify/recording", params={"model": "m"}, **body)
+    return len(reply.raise_for_status().json()["windows"])
+
+
+def write(table: pd.DataFrame, path: Path) -> Path:
+    if path.suffix == ".json":
+        path.write_text(json.dumps({"series": table.to_numpy().T.tolist()}))
+    else:
+        table.to_csv(path, index=False)
+    return path
+
+
+def recordings(folder: Path, samples: int) -> Iterator[str]:
+    """Each on a new server, once a short recording has loaded the model and the libraries."""
+    yield (
+        "| Recording | Samples | Body, MB | Server CPU, s | µs a sample | Peak memory rise, MB | "
+        "As a multiple of float32 | Beyond the body |\n|---|---|---|---|---|---|---|---|"
+    )
+    for at, (name, channels, time_as, suffix, count) in enumerate((
+        ("CSV, 3 channels", "xyz", None, ".csv", samples // 10),
+        ("CSV, 3 channels", "xyz", None, ".csv", samples // 3),
+        ("CSV, 3 channels", "xyz", None, ".csv", samples),
+        ("CSV, 3 channels, jittered time", "xyz", "jittered", ".csv", samples),
+        ("CSV, 1 channel", "x", None, ".csv", samples),
+        ("CSV, 1 channel, jittered time", "x", "jittered", ".csv", samples),
+        ("JSON, 1 channel", "x", None, ".json", samples),
+        ("JSON, 3 channels", "xyz", None, ".json", samples),
+    )):  # fmt: skip
+        path = folder / f"recording{suffix}"
+        with Server(folder / str(at)) as server:
+            training = {"file": steps(40 * WINDOW, channels, labelled=True).to_csv(index=False).encode()}
+            settings = {"window": WINDOW, "sample_rate": RATE}
+            server.http.post("/models/m/train?wait=240", files=training, data=settings).raise_for_status()
+            send(server, write(steps(200 * WINDOW, channels, time_as), path))
+            write(steps(count // len(channels), channels, time_as), path)
+            process = psutil.Process(server.process.pid)
+            Path(f"/proc/{process.pid}/clear_refs").write_text("5")  # resets the peak
+            before, spent = memory(process.pid, "VmRSS"), sum(process.cpu_times()[:2])
+            assert abs(send(server, path) - count // len(channels) // WINDOW) <= 1
+            rise, spent = memory(process.pid, "VmHWM") - before, sum(process.cpu_times()[:2]) - spent
+        body = path.stat().st_size
+        yield (
+            f"| {name} | {count:,} | {body / MB:.0f} | {spent:.2f} | {spent / count * 1e6:.2f} | "
+            f"{rise / MB:.0f} | {rise / count / 4:.1f} | {max(0, rise - body) / count / 4:.1f} |"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parts = ["read", "calls", "recording"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--megabytes", type=int, default=100)
+    parser.add_argument("--samples", type=int, default=10_000_000)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        tables = {
+            "read": reading(Path(folder), arguments.megabytes),
+            "calls": calls(),
+            "recording": recordings(Path(folder), arguments.samples),
+        }
+        for part in arguments.only:
+            for line in tables[part]:
+                print(line, flush=True)
+            print()
+
+
+if __name__ == "__main__":
+    main()
