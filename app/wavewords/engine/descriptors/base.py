@@ -88,8 +88,8 @@ def _rescale(series: Floats, normalize: bool, centre: Floats, spread: Floats) ->
         samples, origin, unit = series[channel], centre[channel], spread[channel]
         if normalize:
             origin = top = samples[0]
-            for sample in samples:
-                origin, top = min(origin, sample), max(top, sample)
+            for t in range(len(samples)):
+                origin, top = min(origin, samples[t]), max(top, samples[t])
             unit = top - origin if top > origin else 1.0
         for t in range(len(samples)):
             scaled[channel, t] = min(max((samples[t] - origin) / unit, -FARTHEST), FARTHEST)
@@ -105,9 +105,11 @@ def whole(count: int) -> int:
 @kernel()
 def stretch(samples: Floats, start: int, length: int) -> Floats:
     """A copy of `length` samples from `start`. Past either end the end sample repeats."""
-    copy = np.empty(length)
-    for t in range(length):
-        copy[t] = samples[min(max(start + t, 0), len(samples) - 1)]
+    copy, before = np.full(length, samples[-1]), min(max(-start, 0), length)
+    copy[:before] = samples[0]
+    source, target = samples[max(start, 0) :], copy[before:]
+    for t in range(min(len(source), len(target))):
+        target[t] = source[t]
     return copy
 
 
@@ -115,10 +117,17 @@ def stretch(samples: Floats, start: int, length: int) -> Floats:
 def phases(samples: Array, step: int) -> Singles:
     """Sample t moved to [t % step, t // step], so that what lies a step apart is contiguous."""
     split = np.empty((step, len(samples) // step + 1), np.float32)
-    for phase in range(step):
-        row, source = split[phase], samples[phase:]
-        for t in range((len(source) + step - 1) // step):
-            row[t] = source[np.uint64(t * step)]
+    if step == 1:  # a stride that the compiler knows is vectorised
+        for t in range(len(samples)):
+            split[0, t] = samples[t]
+    elif step == 2:
+        for t in range(len(samples) // 2):
+            split[0, t], split[1, t] = samples[2 * t], samples[2 * t + 1]
+        split[0, -1] = samples[-1]
+    else:
+        for phase in range(step):
+            for t in range((len(samples) - phase + step - 1) // step):
+                split[phase, t] = samples[np.uint64(phase + t * step)]
     return split
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.registry import ClassifierName
-from wavewords.engine.descriptors.base import Descriptor, Scaling, phases, whole
+from wavewords.engine.descriptors.base import Descriptor, Scaling, locate, phases, whole
 from wavewords.engine.jit import kernel
 from wavewords.engine.search.grid import Choices, Grid, Settings, doubling
 from wavewords.engine.search.method import SearchedMethod
@@ -22,15 +22,16 @@ MAX_SCALES = 24  # reached at 3,100 samples. Without a cap, smoothing would take
 LEVEL = 0.03  # brings a level to the size of a sum of gradients
 
 Blocks = Annotated[int, Field(ge=2, le=32, multiple_of=2)]
-BlockSize = Annotated[int, Field(ge=1, le=64)]
+BlockSize = Annotated[int, Field(ge=2, le=64, multiple_of=2)]
 
 
 def _gaussians() -> tuple[Singles, Ints]:
-    """Each scale's density from its middle outwards, and its radius."""
+    """Each scale's density from its middle outwards, and its radius, made even with a tap of zero."""
     sigmas = SIGMA * GROWTH ** np.arange(MAX_SCALES)[:, None]
     radii = (4 * sigmas[:, 0]).astype(np.int64)
-    density = np.exp(-0.5 * (np.arange(radii[-1] + 1) / sigmas) ** 2) / (sigmas * math.sqrt(2 * math.pi))
-    return density.astype(np.float32), radii
+    taps = np.arange(radii[-1] + 2)
+    density = np.exp(-0.5 * (taps / sigmas) ** 2) / (sigmas * math.sqrt(2 * math.pi))
+    return np.where(taps <= radii[:, None], density, 0).astype(np.float32), radii + radii % 2
 
 
 GAUSSIANS, RADII = _gaussians()
@@ -53,9 +54,7 @@ class Sift(Descriptor, kind="sift"):
         return self.scales
 
     def at(self, signal: Floats, first: int, count: int) -> Array:
-        return _describe(
-            signal, first, count, self.step, self._weights, GAUSSIANS, RADII[: self.scales], self.size
-        )
+        return _describe(signal, first, count, self.step, self._weights, self.scales, self.size)
 
     @cached_property
     def _weights(self) -> Singles:
@@ -89,39 +88,31 @@ def scale_count(length: int) -> int:
     return min(max(int(math.log(length / (8 * SIGMA), GROWTH)), 1), MAX_SCALES)
 
 
-@kernel(fastmath={"contract"})
+@kernel()
 def _describe(
-    signal: Floats,
-    first: int,
-    count: int,
-    step: int,
-    weights: Singles,
-    gaussians: Singles,
-    radii: Ints,
-    size: int,
+    signal: Floats, first: int, count: int, step: int, weights: Singles, scales: int, size: int
 ) -> Singles:
-    (channels, length), half = signal.shape, weights.size // 2
-    found = np.empty((size, len(radii) * count), np.float32)
-    lanes = whole(count)
-    origin, span = first - half, (lanes - 1) * step + 2 * half + 1
+    """Scale by scale. Only the samples from `start` to `end` are smoothed: those that the keypoints see."""
+    (channels, length), half, reach = signal.shape, weights.size // 2, RADII[scales - 1]
+    found = np.empty((size, scales * count + 64), np.float32)  # a scale's spare lanes spill into the next
+    origin, span = first - half, (whole(count) - 1) * step + 2 * half + 1
     start, end = max(origin - 1, 0), min(origin + span + 1, length)
+    smoothed, gradient = np.empty(whole(end - start), np.float32), np.zeros(span, np.float32)
+    inner, ahead = gradient[start + 1 - origin :], smoothed[2:]
     for channel in range(channels):
         rows = found[channel * size // channels : (channel + 1) * size // channels]
-        padded = _reflected(signal[channel], start - radii[-1], whole(end - start) + 2 * radii[-1])
-        for scale in range(len(radii)):
-            radius = radii[scale]
-            smoothed = _smooth(padded[radii[-1] - radius :], gaussians[scale], radius, whole(end - start))
-            gradient = np.zeros(span, np.float32)
-            inner, ahead = gradient[start + 1 - origin :], smoothed[2:]
+        padded = _reflected(signal[channel], start - reach, len(smoothed) + 2 * reach)
+        for scale in range(scales):
+            _smooth(padded, reach, scale, smoothed)
             for t in range(end - start - 2):
                 inner[t] = (ahead[t] - smoothed[t]) * np.float32(0.5)
             if end == length > 1 and length - 1 - origin < span:
                 gradient[length - 1 - origin] = smoothed[end - start - 1] - smoothed[end - start - 2]
-            _sum_blocks(phases(gradient, step), weights, rows, scale * count, count)
+            _sum_blocks(phases(gradient, step), weights, rows, np.uint64(scale * count), whole(count))
             if len(rows) % 2:
                 for t in range(count):
                     rows[-1, scale * count + t] = LEVEL * smoothed[first + t * step - start]
-    return found
+    return found[:, : scales * count]
 
 
 @kernel()
@@ -135,27 +126,31 @@ def _reflected(samples: Floats, start: int, length: int) -> Singles:
 
 
 @kernel(fastmath={"contract"})
-def _smooth(padded: Singles, gaussian: Singles, radius: int, length: int) -> Singles:
-    smoothed: Singles = padded[radius : radius + length] * gaussian[0]
-    for u in range(1, radius + 1):
-        before, after, weight = np.uint64(radius - u), np.uint64(radius + u), gaussian[u]
-        for t in range(np.uint64(length)):
-            smoothed[t] += weight * (padded[before + t] + padded[after + t])
-    return smoothed
+def _smooth(padded: Singles, middle: int, scale: int, smoothed: Singles) -> None:
+    gaussian, taps = GAUSSIANS[scale], RADII[scale] // 2
+    centre, peak = padded[middle:], gaussian[0]
+    for t in range(len(smoothed)):
+        smoothed[t] = peak * centre[t]
+    for u in range(1, taps + 1):  # four samples a pass: the stores are the bottleneck
+        v = u + taps
+        a, b, c, d = padded[middle - u :], padded[middle + u :], padded[middle - v :], padded[middle + v :]
+        near, far = gaussian[u], gaussian[v]
+        for t in range(len(smoothed)):
+            smoothed[t] = smoothed[t] + near * (a[t] + b[t]) + far * (c[t] + d[t])
 
 
 @kernel(fastmath={"contract"})
-def _sum_blocks(gradient: Singles, weights: Singles, rows: Singles, column: int, count: int) -> None:
+def _sum_blocks(gradient: Singles, weights: Singles, rows: Singles, column: np.uint64, lanes: int) -> None:
     (blocks, block_size), step, zero = weights.shape, len(gradient), np.float32(0)
-    falls, rises = np.empty(whole(count), np.float32), np.empty(whole(count), np.float32)
     for block in range(blocks):
-        falls[:], rises[:] = 0, 0
-        for i in range(block_size):
+        falls, rises = rows[2 * block, column:], rows[2 * block + 1, column:]
+        for t in range(lanes):
+            falls[t] = rises[t] = 0
+        for i in range(0, block_size, 2):
             offset = block * block_size + i + (2 * block >= blocks)  # the keypoint itself is skipped
-            slopes, weight = gradient[offset % step, offset // step :], weights[block, i]
-            for t in range(len(falls)):
-                falls[t] += weight * max(-slopes[t], zero)
-                rises[t] += weight * max(slopes[t], zero)
-        down, up = rows[2 * block, column:], rows[2 * block + 1, column:]
-        for t in range(count):
-            down[t], up[t] = falls[t], rises[t]
+            (j, a), (k, b) = locate(offset, step), locate(offset + 1, step)
+            p, q = weights[block, i], weights[block, i + 1]
+            for t in range(np.uint64(lanes)):
+                x, y = gradient[j, a + t], gradient[k, b + t]
+                falls[t] = falls[t] + p * max(-x, zero) + q * max(-y, zero)
+                rises[t] = rises[t] + p * max(x, zero) + q * max(y, zero)

@@ -48,7 +48,9 @@ class Search:
     def choose(self) -> Settings:
         best, done = first(self.grid), 0
         for sweep in self.sweeps:
-            points = [*filter(self._allows, ({**best, **change} for change in sweep))] or [best]
+            points: list[Settings] = [*filter(self._allows, ({**best, **change} for change in sweep))] or [
+                best
+            ]
             if not self.sample.splits:  # nothing can be validated, so take the middle of the road
                 return self.method.settle(points[len(points) // 2])
             start, end = (SEARCHING * count / self.planned for count in (done, done + len(sweep)))
