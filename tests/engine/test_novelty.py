@@ -12,7 +12,7 @@ from wavewords.engine.bundle import Bundle, fit_bundle
 from wavewords.engine.folds import Folds
 from wavewords.engine.methods import METHODS, choose_method
 from wavewords.engine.novelty import SAMPLE, fit_novelty
-from wavewords.engine.ranges import statistics
+from wavewords.engine.signs import excess, statistics
 from wavewords.engine.stage import pack, unpack
 from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work
@@ -39,6 +39,12 @@ def test_every_method_flags_faults_and_passes_sound_series(method, rng):
     assert flagged(bundle, sound) <= 0.06
     for faulty in (rng.normal(0, sound.std(), sound.shape), 0 * sound, 50 * sound, sound / 50, sound + 20):
         assert flagged(bundle, faulty) >= 0.95
+
+
+@pytest.mark.parametrize("noise", [0, 0.01, 1])
+def test_a_zigzag_is_not_novel_however_noisy_its_examples_were(noise, rng):
+    bundle = fitted(np.repeat([UP, ZIG], 4, axis=0) + rng.normal(0, noise, (8, 32)), np.arange(2).repeat(4))
+    assert flagged(bundle, [(2 * ZIG)[:length] for length in (17, 31, 60)]) == 0
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -70,7 +76,10 @@ def test_noise_is_novel_even_where_a_class_is_as_rough(rng):
     bundle = fitted(np.concatenate([waves(period, 40, rng) for period in (5, 32)]), np.arange(2).repeat(40))
     noise = batch_of(rng.normal(0, 0.7, (30, 96)))
     answers = bundle.answer(noise)
-    assert np.median(bundle.novelty.ranges.excess(noise, answers.classes)) < 1
+    ranges = bundle.novelty.ranges.arrays
+    assert all(
+        excess(one, 0, 96, label, ranges) < 1 for one, label in zip(noise, answers.classes, strict=True)
+    )
     assert (answers.novelty > 1).all()
 
 
@@ -107,9 +116,12 @@ def test_with_sources_a_new_source_is_expected_to_differ(rng):
         )
 
     series, y, others = machines(5), np.tile(np.arange(2).repeat(10), 5), machines(20)
-    told, untold = (fitted(series, y, sources=sources) for sources in (np.arange(5).repeat(20), None))
+    folds = Folds.of(batch_of(series), y, sources=np.arange(5).repeat(20))
+    told, fit = fit_bundle(choose_method("multibrief", {}), folds.batch, folds, Work())
+    mixed = Folds.of(folds.batch, y)
+    untold = fit_novelty(fit.features, mixed, fit.held_out, told.calibration, normalized=False)
     assert flagged(told, others) <= 0.05
-    assert (told.novelty.radii.sum(axis=0) > 1.05 * untold.novelty.radii.sum(axis=0)).all()
+    assert (told.novelty.radii[1] > 1.1 * untold.radii[1]).all()
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1, 1e6), (1e90, 0)])
@@ -179,11 +191,11 @@ def test_novelty_matches_plain_numpy(bundle, rng):
             )
             for e in (novelty.members, novelty.centres)
         ]
-        slack = np.exp(abs(np.log(one.shape[1] / 96)) / 2)
+        slack = (one.shape[1] / 96) ** (0.5 if one.shape[1] > 96 else -0.75)
         member, centre = [found.min() for found in distances] / novelty.radii[:, label] / slack
         table = np.array([statistics(*pair) for pair in zip(one, ranges.flat, strict=True)])
-        excess = abs(table - table.clip(ranges.low[label], ranges.high[label])) * ranges.strictness[label]
-        expected = max(member * (2 - answers.probabilities[row].max()), 4 * centre - 3, excess.max())
+        outside = abs(table - table.clip(ranges.low[label], ranges.high[label])) * ranges.strictness[label]
+        expected = max(member * (2 - answers.probabilities[row].max()), 4 * centre - 3, outside.max())
         assert answers.novelty[row] == pytest.approx(expected, rel=1e-4)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
-from wavewords.engine.jit import kernel
+from wavewords.engine.signs import ExemplarArrays
 from wavewords.engine.stage import Stage, require, within
 
 TELLING_COLUMNS, COMMON_COLUMNS = 256, 512
@@ -26,13 +26,13 @@ class Exemplars(Stage, kind="exemplars"):
     def classes(self) -> int:
         return len(self.firsts) - 1
 
+    @property
+    def arrays(self) -> ExemplarArrays:
+        return self.columns, self.weights, self.points, self.firsts
+
     def check(self) -> None:
         require(within(self.firsts, 0, len(self.points) + 1), "a class's exemplars are missing")
         require((np.diff(self.firsts) > 0).all(), "a class has no exemplar")
-
-    def distances(self, features: Singles, classes: Ints) -> Floats:
-        """From each series to the nearest point of its class."""
-        return _nearest(features, classes, self.columns, self.weights, self.points, self.firsts)
 
     def spreads(self) -> Floats:
         """The root mean square distance of each class's points from their centre."""
@@ -47,32 +47,15 @@ class Exemplars(Stage, kind="exemplars"):
         return np.split(self.points.astype(np.float64), self.firsts[1:-1])
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _nearest(
-    features: Singles, classes: Ints, columns: Ints, weights: Singles, points: Singles, firsts: Ints
-) -> Floats:
-    distances, point = np.empty(len(features)), np.empty(len(columns), np.float32)
-    for i, label in enumerate(classes):
-        for k in range(len(point)):
-            point[k] = features[i, np.uint64(columns[k])] * weights[k]
-        least = np.inf
-        for j in range(firsts[label], firsts[label + 1]):
-            total = np.float32(0)
-            for k in range(len(point)):
-                gap = point[k] - points[j, k]
-                total += gap * gap
-            least = min(least, float(total))
-        distances[i] = np.sqrt(least)
-    return distances
-
-
 def choose_members(table: Singles, y: Ints) -> Exemplars:
     """The first series of each class, in the columns that vary most for their scatter within classes."""
     residuals = table - table[0]  # so that a constant column scatters by exactly nothing
-    total = residuals.var(axis=0)
-    for label in range(y.max() + 1):
-        residuals[y == label] -= residuals[y == label].mean(axis=0)
-    scatter = np.einsum("ij,ij->j", residuals, residuals) / len(y) + 1e-6 * total.mean()
+    means = _means(residuals, y)
+    residuals -= means[y]
+    scatter = np.einsum("ij,ij->j", residuals, residuals) / len(y)
+    shares = np.bincount(y) / len(y)
+    total = scatter + shares @ (means - shares @ means) ** 2
+    scatter += 1e-6 * total.mean()
     telling = total / (scatter + 0.3 * scatter.mean() + 1e-20)
     columns = np.sort(np.argsort(-telling, kind="stable")[:TELLING_COLUMNS])
     weights = _damped(np.sqrt(scatter))[columns]
@@ -86,10 +69,14 @@ def choose_members(table: Singles, y: Ints) -> Exemplars:
 def choose_centres(table: Singles, y: Ints) -> Exemplars:
     """The mean of each class, in columns chosen blindly: those include words that no class spells."""
     columns = np.arange(0, table.shape[1], -(-table.shape[1] // COMMON_COLUMNS))
-    table = table[:, columns].astype(np.float64)
-    weights = _damped(table.std(axis=0))
-    centres = np.array([table[y == label].mean(axis=0) for label in range(y.max() + 1)], np.float32)
-    return Exemplars(columns, weights, centres * weights, np.arange(len(centres) + 1))
+    origin = table[0, columns]
+    shifted = table.take(columns, axis=1) - origin
+    weights = _damped(shifted.std(axis=0))
+    return Exemplars(columns, weights, (origin + _means(shifted, y)) * weights, np.arange(y.max() + 2))
+
+
+def _means(table: Singles, y: Ints) -> Singles:
+    return np.array([table[y == label].mean(axis=0) for label in range(y.max() + 1)])
 
 
 def _damped(spread: Singles | Floats) -> Singles:

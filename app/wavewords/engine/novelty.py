@@ -4,8 +4,8 @@ Three signs are read, and the strongest counts. The distance to the class's near
 classes; the distance to its centre finds unknown words, as in noise; its ranges find a faulty sensor.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -16,21 +16,20 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.calibration import Calibration
 from wavewords.engine.exemplars import Exemplars, choose_centres, choose_members, ranks
 from wavewords.engine.folds import Folds, HeldOut
-from wavewords.engine.jit import kernel
 from wavewords.engine.ranges import Ranges, fit_ranges
+from wavewords.engine.signs import ExemplarArrays, RangeArrays, doubted, nearest, strongest
 from wavewords.engine.stage import Stage, require, within
-from wavewords.engine.vectorizer import CHUNK, Features
+from wavewords.engine.vectorizer import CHUNK, Features, Vectorizer
 from wavewords.engine.work import chunks
 
 SAMPLE = 1024  # training series read, shared among the classes
-POOL = 4096  # features read
+POOL = 2048  # features read
 QUANTILE = 0.99  # of the held-out distances, where novelty is 1
 PRIOR = 2  # series' worth of the pooled distance in each class's own
 LEAST_SPREADS = 1.5  # in a radius: near copies in the training set must not shrink it to nothing
 BENEFIT = 1.4  # over the root of its size: a class's least radius, as a share of the gap to the next
-FEW = 6  # a cut that rests on this few distances is doubled
-STEEPNESS = 4  # the centre says little of a series well inside its radius, so that sign starts late
-HIGHEST = 1e6
+TRIMMED = 1.1  # times the distance of a training series that lost its last sample
+FEW = 8  # a cut that rests on this few distances is doubled
 
 
 @dataclass(frozen=True)
@@ -53,45 +52,20 @@ class Novelty(Stage, kind="novelty"):
         )
 
     def measure(self, batch: Batch, features: Singles, classes: Ints, probabilities: Floats) -> Floats:
-        return _strongest(
-            self.members.distances(features, classes),
-            self.centres.distances(features, classes),
-            self.ranges.excess(batch, classes),
-            classes,
-            probabilities,
-            batch.lengths,
+        return strongest(
+            batch.values, batch.starts, batch.lengths, features, classes, probabilities, *self._fitted
+        )
+
+    @cached_property
+    def _fitted(self) -> tuple[ExemplarArrays, ExemplarArrays, RangeArrays, Floats, int, int]:
+        return (
+            self.members.arrays,
+            self.centres.arrays,
+            self.ranges.arrays,
             self.radii,
             self.shortest,
             self.longest,
         )
-
-
-@kernel()
-def _doubted(distance: Floats, confidence: Floats) -> Floats:
-    """An unknown class often lies near a known one, but splits the classifier's vote."""
-    return distance * (2 - confidence)
-
-
-@kernel()
-def _strongest(
-    to_member: Floats,
-    to_centre: Floats,
-    excess: Floats,
-    classes: Ints,
-    probabilities: Floats,
-    lengths: Ints,
-    radii: Floats,
-    shortest: int,
-    longest: int,
-) -> Floats:
-    novelty = np.empty(len(classes))
-    for i, label in enumerate(classes):
-        # The radii were measured at the trained lengths. At others, the same signal's words scatter more.
-        slack = np.sqrt(max(shortest / lengths[i], 1.0, lengths[i] / longest))
-        member = _doubted(to_member[i], probabilities[i, label]) / (radii[0, label] * slack)
-        centre = 1 + STEEPNESS * (to_centre[i] / (radii[1, label] * slack) - 1)
-        novelty[i] = min(HIGHEST, max(excess[i], member, centre))
-    return novelty
 
 
 def fit_novelty(
@@ -101,28 +75,22 @@ def fit_novelty(
     rows = _sample(folds, held_out, rng)
     pool = np.sort(rng.permutation(features.vectorizer.size)[:POOL])
     table = np.concatenate([features[rows[part]].take(pool, axis=1) for part in chunks(len(rows), CHUNK)])
-    y = folds.y[rows]
-    members, centres = choose_members(table, y), choose_centres(table, y)
+    y, batch = folds.y[rows], folds.batch.take(rows)
 
     confidence = np.ones(len(folds.y))
     confidence[held_out.rows] = calibration.probabilities(held_out.scores).max(axis=1)
-    tested, to_member = _held_out_distances(choose_members, table, rows, folds)
-    _, to_centre = _held_out_distances(choose_centres, table, rows, folds)
-    around_members = _member_radii(_doubted(to_member, confidence[rows[tested]]), y[tested], folds.classes)
-    radii = np.array(
-        [
-            np.maximum(around_members, LEAST_SPREADS * members.spreads()),
-            _centre_radii(to_centre, y[tested], folds.classes),
-        ]
-    )
-
-    # A few series cannot show how far a class reaches, so it is given part of the way to its neighbour.
-    least = np.array([members.gaps(), centres.gaps()]) * BENEFIT / np.sqrt(np.maximum(np.bincount(y), 4))
+    tested, (to_member, to_centre) = _held_out_distances(table, rows, folds)
+    radii = [
+        _member_radii(doubted(to_member, confidence[rows[tested]]), y[tested], folds.classes),
+        _centre_radii(to_centre, y[tested], folds.classes),
+    ]
+    chosen = choose_members(table, y), choose_centres(table, y)
+    members, centres = (replace(one, columns=pool[one.columns]) for one in chosen)
     return Novelty(
-        replace(members, columns=pool[members.columns]),
-        replace(centres, columns=pool[centres.columns]),
-        np.maximum(radii, least) + 1e-6,
-        fit_ranges(folds.batch.take(rows), y, normalized=normalized),
+        members,
+        centres,
+        np.maximum(radii, _least_radii(members, centres, features.vectorizer, batch, y)),
+        fit_ranges(batch, y, normalized=normalized),
         int(folds.batch.lengths.min()),
         int(folds.batch.lengths.max()),
     )
@@ -135,23 +103,22 @@ def _sample(folds: Folds, held_out: HeldOut, rng: np.random.Generator) -> Ints:
     return order[np.argsort(ranks(folds.y[order]), kind="stable")[: max(SAMPLE, 4 * folds.classes)]]
 
 
-def _held_out_distances(
-    choose: Callable[[Singles, Ints], Exemplars], table: Singles, rows: Ints, folds: Folds
-) -> tuple[Ints, Floats]:
-    """Positions in `rows`, and their distances to their own class while their whole fold is unseen.
+def _held_out_distances(table: Singles, rows: Ints, folds: Folds) -> tuple[Ints, Floats]:
+    """Positions in `rows`, and (2, positions) distances to their class's members and centre.
 
-    The exemplars are chosen anew in each fold, since their columns flatter the series they were chosen on.
+    Each fold is measured against exemplars chosen without it: columns flatter the series they were chosen on.
     """
-    tested, distances, y = [np.empty(0, np.int64)], [np.empty(0)], folds.y[rows]
+    tested, distances, y = [np.empty(0, np.int64)], [np.empty((2, 0))], folds.y[rows]
     for train_rows, test_rows in folds.splits:
         train = np.isin(rows, train_rows)
         known, classes = np.unique(y[train], return_inverse=True)
         test = np.flatnonzero(np.isin(rows, test_rows) & np.isin(y, known))
         if len(test):
+            seen, unseen, own = table[train], table[test], np.searchsorted(known, y[test])
+            chosen = choose_members(seen, classes), choose_centres(seen, classes)
             tested.append(test)
-            exemplars = choose(table[train], classes)
-            distances.append(exemplars.distances(table[test], np.searchsorted(known, y[test])))
-    return np.concatenate(tested), np.concatenate(distances)
+            distances.append(np.array([nearest(unseen, own, exemplars.arrays) for exemplars in chosen]))
+    return np.concatenate(tested), np.concatenate(distances, axis=1)
 
 
 def _member_radii(distances: Floats, y: Ints, classes: int) -> Floats:
@@ -170,6 +137,25 @@ def _centre_radii(distances: Floats, y: Ints, classes: int) -> Floats:
     pooled = _cut(distances) * _caution(distances, FEW)
     own = [distances[y == label] for label in range(classes)]
     return np.array([max(pooled, _cut(one) * _caution(one, 1)) for one in own])
+
+
+def _least_radii(
+    members: Exemplars, centres: Exemplars, vectorizer: Vectorizer, batch: Batch, y: Ints
+) -> Floats:
+    """Held-out distances understate how far a class reaches when its series are few, or near copies.
+
+    So it gets part of the way to its neighbour, and room for one of its series less a sample.
+    """
+    least = np.array([members.gaps(), centres.gaps()]) * BENEFIT / np.sqrt(np.maximum(np.bincount(y), 4))
+    least[0] = np.maximum(least[0], LEAST_SPREADS * members.spreads())
+    classes, firsts = np.unique(y, return_index=True)
+    trimmed = Batch(batch.values, batch.starts[firsts], np.maximum(batch.lengths[firsts] - 1, 1))
+    for rows in chunks(len(classes), CHUNK):
+        features = vectorizer.features(vectorizer.encode(trimmed.take(rows)), trimmed.lengths[rows])
+        distances = [nearest(features, classes[rows], one.arrays) for one in (members, centres)]
+        least[:, rows] = np.maximum(least[:, rows], TRIMMED * np.array(distances))
+    radii: Floats = least + 1e-6
+    return radii
 
 
 def _cut(distances: Floats) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.batch import Batch
-from wavewords.engine.jit import kernel
+from wavewords.engine.signs import RangeArrays, all_statistics
 from wavewords.engine.stage import Stage, require
 
 LEVEL, SPREAD, ROUGHNESS = range(3)
@@ -32,72 +32,18 @@ class Ranges(Stage, kind="ranges"):
         require((self.flat > 0).all(), "a channel's least spread is not positive")
         require((self.low <= self.high).all() and (self.strictness >= 0).all(), "a range is inside out")
 
-    def excess(self, batch: Batch, classes: Ints) -> Floats:
-        """How many margins each series lies outside its class's ranges, at the worst."""
-        return _excess(
-            batch.values,
-            batch.starts,
-            batch.lengths,
-            classes,
-            self.flat,
-            self.low,
-            self.high,
-            self.strictness,
-        )
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def statistics(samples: Floats, flat: float) -> tuple[float, float, float]:
-    """The mean, the log of the standard deviation, and the mean step in standard deviations."""
-    first, total, squares, steps = samples[0], 0.0, 0.0, 0.0
-    later = samples[1:]
-    for t in range(len(later)):
-        shifted = later[t] - first  # keeps a small signal on a large offset, and a flat line exactly flat
-        total += shifted
-        squares += shifted * shifted
-        steps += abs(later[t] - samples[t])
-    mean = total / len(samples)
-    spread = np.sqrt(max(squares / len(samples) - mean * mean, 0.0)) + flat
-    return first + mean, np.log(spread), steps / max(len(later), 1) / spread
-
-
-@kernel()
-def _excess(
-    values: Floats,
-    starts: Ints,
-    lengths: Ints,
-    classes: Ints,
-    flat: Floats,
-    low: Floats,
-    high: Floats,
-    strictness: Floats,
-) -> Floats:
-    worst = np.zeros(len(starts))
-    for i, label in enumerate(classes):
-        for c in range(len(flat)):
-            for k, value in enumerate(statistics(values[c, starts[i] : starts[i] + lengths[i]], flat[c])):
-                outside = max(low[label, c, k] - value, value - high[label, c, k])
-                worst[i] = max(worst[i], outside * strictness[label, c, k])
-    return worst
-
-
-@kernel()
-def _table(values: Floats, starts: Ints, lengths: Ints, flat: Floats) -> Floats:
-    table = np.empty((len(starts), len(flat), 3))
-    for i in range(len(starts)):
-        for c in range(len(flat)):
-            for k, value in enumerate(statistics(values[c, starts[i] : starts[i] + lengths[i]], flat[c])):
-                table[i, c, k] = value
-    return table
+    @property
+    def arrays(self) -> RangeArrays:
+        return self.flat, self.low, self.high, self.strictness
 
 
 def fit_ranges(batch: Batch, y: Ints, *, normalized: bool) -> Ranges:
     """A `normalized` model was told that level and amplitude mean nothing, so only roughness counts."""
     where = batch.values, batch.starts, batch.lengths
     least = np.full(batch.channels, 1e-150)
-    usual = np.exp(_table(*where, least)[..., SPREAD]).mean(axis=0)
+    usual = np.exp(all_statistics(*where, least)[..., SPREAD]).mean(axis=0)
     flat = least if normalized else np.maximum(FLAT * usual, least)
-    table = _table(*where, flat)
+    table = all_statistics(*where, flat)
 
     members = [table[y == label] for label in range(y.max() + 1)]
     low, high = np.array([one.min(axis=0) for one in members]), np.array([one.max(axis=0) for one in members])
