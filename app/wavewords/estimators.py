@@ -9,7 +9,7 @@ from joblib import effective_n_jobs
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import column_or_1d
 
@@ -60,6 +60,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _folds(self, batch: Batch, y: Any, sources: Any, seed: int) -> Folds | None:
         y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         for name, given in (("labels", y), ("sources", y if sources is None else sources)):
             if len(given) != len(batch):

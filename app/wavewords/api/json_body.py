@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
-from wavewords.engine.arrays import Floats
+from wavewords.engine.arrays import Array
 from wavewords.errors import BadRequest
 from wavewords.limits import Limits
 
@@ -16,6 +16,7 @@ _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.
 _LONG_LIST = re.compile(
     rb'"(?:labels|sources|shape)"\s*:\s*\[|"(?:[^"\\]++|\\.)*+"|(\[[-+.,\deE\snulNa]{%d,}+\])' % LONG
 )
+_NOT_INT64 = re.compile(rb"[.eEnN]|[1-8]\d{19}|9\d{18}")
 _MARK = "\0array "
 
 
@@ -77,12 +78,13 @@ def _with_arrays(value: Any, text: bytes, arrays: dict[str, tuple[int, int]]) ->
     return _array(text, *arrays.pop(value)) if isinstance(value, str) and value in arrays else value
 
 
-def _array(text: bytes, start: int, end: int) -> Floats:
+def _array(text: bytes, start: int, end: int) -> Array:
     """Parsed a piece at a time, so that its numbers are never all Python objects at once."""
-    array, filled = np.empty(text.count(b",", start, end) + 1), 0
+    whole = not _NOT_INT64.search(text, start, end)  # a float would round a time in nanoseconds
+    array, filled = np.empty(text.count(b",", start, end) + 1, np.int64 if whole else np.float64), 0
     while start < end - 1:
-        stop = text.find(b",", start + LONG, end) % (len(text) + 1)  # not found: past the end
-        stop = min(stop, end - 1)
+        stop = text.find(b",", start + LONG, end)
+        stop = end - 1 if stop < 0 else stop
         numbers = _loads(b"[%b]" % text[start + 1 : stop])
         try:
             array[filled : filled + len(numbers)] = numbers

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,7 @@ from typer import Argument, Option
 from wavewords import __version__
 from wavewords.cli import options as o
 from wavewords.cli import output, views
-from wavewords.errors import InvalidInput, Unavailable
+from wavewords.errors import Forbidden, InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from wavewords.cli.local import Local
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-A_RECORDING = ("needs_window", "series_too_long")  # what a batch is told when it is really a recording
+THE_OTHER_KIND = ("needs_window", "several_series")  # a recording sent as a batch, and the reverse
 
 
 @app.callback(invoke_without_command=True)
@@ -108,8 +109,18 @@ def classify(
     if recording is None and (smooth or windows or layout["window"] or layout["stride"]):
         recording = True
     with _backend(models, url, key) as backend, output.progress("Classifying"):
-        reply = None if recording else _as_batch(backend, name, request, insist=recording is False)
-        reply = reply or backend.classify_recording(name, smooth=smooth, **request)
+        ways = [
+            partial(backend.classify_batch, name),
+            partial(backend.classify_recording, name, smooth=smooth),
+        ]
+        if _cuts_windows(backend, name, version) if recording is None else recording:
+            ways.reverse()
+        try:
+            reply = ways[0](**request)
+        except InvalidInput as error:
+            if recording is not None or error.code not in THE_OTHER_KIND:
+                raise
+            reply = ways[1](**request)
     view = views.results if "results" in reply else views.windows if windows else views.segments
     output.show(reply, view, as_json=as_json, as_csv=as_csv, to=to)
     if failed := sum("error" in result for result in reply.get("results", [])):
@@ -200,13 +211,11 @@ def _request(files: list[Path], **fields: Any) -> dict[str, Any]:
     return {"series": files, **{name: value for name, value in fields.items() if value is not None}}
 
 
-def _as_batch(backend: "Client | Local", name: str, request: dict[str, Any], *, insist: bool) -> Any:
-    """The batch's reply, or None if the data turns out to be a recording."""
+def _cuts_windows(backend: "Client | Local", name: str, number: int | None) -> bool:
+    """Whether the model was trained on recordings, so that a file for it is most likely one too."""
     try:
-        reply = backend.classify_batch(name, **request)
-    except InvalidInput as error:
-        if insist or error.code not in A_RECORDING:
-            raise
-        return None
-    codes = [result.get("error", {}).get("code") for result in reply["results"]]
-    return None if not insist and len(codes) == 1 and codes[0] in A_RECORDING else reply
+        model = backend.model(name)
+    except Forbidden:  # the classify key may not look
+        return False
+    wanted = number or model["live"]
+    return any(one["signature"]["window"] for one in model["versions"] if one["version"] == wanted)

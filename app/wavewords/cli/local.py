@@ -52,6 +52,9 @@ class Local:
     def models(self) -> Any:
         return self.service.catalog.models()["models"]
 
+    def model(self, name: str) -> Any:
+        return self.service.catalog.model(name)
+
     def promote(self, name: str, version: int) -> Any:
         return self.service.catalog.promote(name, version)
 

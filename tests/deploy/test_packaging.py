@@ -1,0 +1,154 @@
+"""Installing as users do, and the image's steps replayed without a Docker engine."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.servers import Process, environment, free_port, until
+
+pytestmark = pytest.mark.packaging
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+@pytest.fixture
+def clone(tmp_path):
+    run("git", "clone", "--quiet", ROOT, tmp_path / "clone")
+    return tmp_path / "clone"
+
+
+def assert_demo_works(server, shell=("sh", "-c")):
+    """Runs the very command that the server prints."""
+    command = server.await_log(r"(?m)^curl .*'$")[0]
+    assert json.loads(run(*shell, command))["label"] == "worn"
+    url = re.search(r"(http://\S+)/classify", command)[1]
+    for page in ("/", "/docs"):
+        assert "<html" in run("curl", "--silent", "--fail", url + page)
+
+
+def test_make_run_serves_the_demo_from_a_fresh_clone(clone, tmp_path):
+    with Process(["make", "run", "ARGS=--port 0"], tmp_path / "log", environment(), cwd=clone) as server:
+        assert_demo_works(server)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_runs_outside_the_checkout(clone, tmp_path, source):
+    target = f"git+file://{ROOT}"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, clone)
+        (target,) = tmp_path.glob("*.whl")
+    shutil.rmtree(clone)
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "--quiet", target)
+    command = [tmp_path / "venv/bin/wavewords", "serve", "--demo", "--port", "0"]
+    with Process(command, tmp_path / "log", environment(), cwd=tmp_path) as server:
+        assert_demo_works(server)
+
+
+class Image:
+    """Follows the Dockerfile in a bubblewrap sandbox, with Debian's Python for the base image's."""
+
+    def __init__(self, folder, context):
+        self.folder, self.stages, self.env, self.config = folder, {}, {"PATH": "/usr/bin:/bin"}, {}
+        text = re.sub(r"(?m)^#.*\n|\\\n", "", (context / "Dockerfile").read_text())
+        for word, rest in (line.split(" ", 1) for line in text.splitlines() if line):
+            self.follow(word, rest.strip(), context)
+
+    def follow(self, word, rest, context):
+        if word == "FROM":
+            self.root, self.cwd = self.folder / f"stage-{len(self.stages)}", "/"
+            self.stages[rest.split()[-1]] = self.root
+            (self.root / "tmp").mkdir(parents=True)
+        elif word == "WORKDIR":
+            self.cwd = rest
+            self.inside(rest).mkdir()
+        elif word == "COPY":
+            *sources, target = rest.split()
+            base = self.stages[sources.pop(0).partition("=")[2]] if "--from" in rest else context
+            self.inside(target).parent.mkdir(exist_ok=True)
+            run("cp", "-a", *(base / source.lstrip("/") for source in sources), self.inside(target))
+        elif word == "RUN":
+            pip = {name: value for name, value in os.environ.items() if name == "PIP_CERT"}
+            run(*self.sandbox("--bind"), "sh", "-c", rest, env=self.env | pip)
+        elif word == "ENV":
+            self.env |= dict(pair.split("=") for pair in shlex.split(rest.replace("$PATH", self.env["PATH"])))
+        else:
+            self.config[word] = rest
+
+    def inside(self, path):
+        return self.root / os.path.join(self.cwd, path).lstrip("/")
+
+    def sandbox(self, bind, *more):
+        system = [
+            "--ro-bind",
+            "/usr",
+            "/usr",
+            "--ro-bind",
+            "/etc",
+            "/etc",
+            "--dev",
+            "/dev",
+            "--proc",
+            "/proc",
+        ]
+        for folder in ("/bin", "/lib", "/lib64"):
+            system += ["--ro-bind-try", folder, folder]
+        return ["/usr/bin/bwrap", bind, str(self.root), "/", *system, "--chdir", self.cwd, *more]
+
+    def command(self, *words):
+        """As the image's user, on a read-only root where only its volumes can be written."""
+        volumes = [
+            part for path in self.config["VOLUME"].split() for part in ("--bind", self.inside(path), path)
+        ]
+        user, group = self.config["USER"].split(":")
+        become = ["setpriv", "--reuid", user, "--regid", group, "--clear-groups", "--inh-caps=-all"]
+        return [
+            *self.sandbox("--ro-bind", *volumes, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
+            *become,
+            *words,
+        ]
+
+
+def test_the_image_serves_as_a_user_who_can_write_only_its_volumes(clone, tmp_path):
+    image = Image(tmp_path, clone)
+    env = image.env | {"WAVEWORDS_PORT": str(free_port()), "WAVEWORDS_DEMO": "true"}
+    command = image.command(*json.loads(image.config["ENTRYPOINT"]), *json.loads(image.config["CMD"]))
+    check = image.command(*json.loads(image.config["HEALTHCHECK"].partition("CMD ")[2]))
+
+    def healthy():
+        return subprocess.run(check, env=env, capture_output=True).returncode == 0
+
+    assert run(*image.command("sh", "-c", "touch /tmp/x /opt/x 2>&1 | wc -l; id -u"), env=env) == "2\n10001\n"
+    assert not healthy()
+    for first in (True, False):
+        with Process(command, tmp_path / "log", env) as container:
+            assert_demo_works(container, image.command("sh", "-c"))
+            until(healthy)
+            assert bool(container.events("job finished")) == first
+            container.descendants()[0].terminate()
+            assert container.process.wait(10) == 0
+
+
+def test_the_compose_file_is_valid_and_locked_down():
+    config = yaml.safe_load(run("docker-compose", "--profile", "*", "config", cwd=ROOT))
+    assert all(config["services"][name]["read_only"] for name in ("wavewords", "api", "worker"))
+    assert run("docker-compose", "config", "--services", cwd=ROOT).split() == ["wavewords"]
+
+
+def test_the_manifests_probe_routes_that_exist(server):
+    manifests = yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())
+    (api,) = [one for one in manifests if one["metadata"]["name"] == "wavewords-api"]
+    (container,) = api["spec"]["template"]["spec"]["containers"]
+    for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
+        assert server.await_ready().http.get(container[probe]["httpGet"]["path"]).status_code == 200
