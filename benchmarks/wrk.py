@@ -1,0 +1,48 @@
+"""Load from wrk, on loopback and for a bounded time."""
+
+import json
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+SCRIPT = """
+wrk.method = "POST"
+wrk.body = [==[%s]==]
+wrk.headers["Content-Type"] = "application/json"
+done = function(summary, latency)
+  local e = summary.errors
+  io.write(string.format("RESULT %%d %%d %%d %%d\\n", summary.requests, summary.duration,
+    e.connect + e.read + e.write + e.status + e.timeout, latency:percentile(99)))
+end
+"""
+
+
+@dataclass
+class Load:
+    calls: int
+    per_second: float
+    failed: int
+    p99_ms: float
+
+
+def load(url: str, body: object, seconds: int, connections: int) -> Load:
+    assert url.startswith("http://127.0.0.1:")
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "post.lua")
+        script.write_text(SCRIPT % json.dumps(body))
+        command = [
+            "wrk",
+            "-t1",
+            f"-c{connections}",
+            f"-d{seconds}s",
+            "--timeout",
+            "10s",
+            "-s",
+            str(script),
+            url,
+        ]
+        output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    calls, micros, failed, p99 = map(int, re.findall(r"RESULT (.*)", output)[0].split())
+    return Load(calls, calls / micros * 1e6, failed, p99 / 1000)
