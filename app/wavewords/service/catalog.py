@@ -28,8 +28,7 @@ class Catalog:
         entry = record.entry(number)
         details = {}
         if entry.status == "ready":
-            if self.store.blobs.remote:
-                self.registry.changed(name)  # whoever has seen it ready must be answered by it
+            self.registry.refresh(name)  # whoever has seen it ready must be answered by it
             with suppress(orjson.JSONDecodeError):  # the bundle may still serve, or be exported
                 details = orjson.loads(self.store.read_file(name, number, "details.json") or b"")
         return {
@@ -58,7 +57,6 @@ class Catalog:
 
         self.registry.get(name, number)  # what cannot be loaded must not go live
         self.store.change(name, make_live)
-        self.registry.changed(name)
         log("version promoted", model=name, version=number)
         return self.version(name, number)
 
@@ -93,7 +91,7 @@ class Catalog:
         self._discard(name, self.store.change(name, clear))
 
     def _discard(self, name: str, numbers: list[int]) -> None:
-        self.registry.changed(name)
+        self.registry.refresh(name)
         log("versions removed", model=name, versions=numbers)
         for number in numbers:
             self.store.delete_files(name, number)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -41,14 +41,13 @@ class Registry:
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, tuple[float, Record]] = {}  # each with the time at which its read began
         self._served: dict[str, Served] = {}  # by the version's id
-        self._loading = threading.Lock()
-        self._epoch = 0  # counts this process's own changes, so that a slow read cannot undo one
+        self._loading, self._changing = threading.Lock(), threading.Lock()
 
     def loaded(self, name: str, number: int | None) -> Served | None:
         """The version, if it is at hand without waiting."""
-        record = self._records.get(name)
+        _, record = self._records.get(name, (0, None))
         if record is None or not (self.store.blobs.remote or self.store.is_current(record)):
             return None
         entry = record.versions.get((record.live or 0) if number is None else number)
@@ -60,20 +59,31 @@ class Registry:
     def get(self, name: str, number: int | None) -> Served:
         if served := self.loaded(name, number):
             return served
-        epoch, record = self._epoch, self.store.record(name)
+        began, record = time.monotonic(), self.store.record(name)
         try:
             served = self._load(record, ready_entry(record, number))
         except InvalidBundle:
             if self.store.is_current(record):
                 raise
             return self.get(name, number)  # it was deleted under us
-        self._remember(record, epoch)
+        self._remember(record, began)
         return served
 
-    def changed(self, name: str) -> None:
-        """This process has changed the model, or seen it change: the next call must not lag behind."""
-        self._epoch += 1
-        self._records.pop(name, None)
+    def refresh(self, name: str) -> None:
+        """Catches up with a model that is in use, loading a new live version before it drops the old."""
+        if name not in self._records:
+            return
+        began = time.monotonic()
+        try:
+            record = self.store.record(name)
+            if record.live:
+                self._load(record, record.entry(record.live))
+            self._remember(record, began)
+        except Unavailable:
+            return  # serve on from what is loaded
+        except WavewordsError:
+            with self._changing:
+                self._records.pop(name, None)  # the next call finds out why
 
     def preload(self) -> bool:
         """Loads the live versions while there is room. Says whether any was loaded."""
@@ -86,28 +96,16 @@ class Registry:
         return bool(self._served)
 
     def follow(self, stop: threading.Event) -> None:
-        """Keeps up with other replicas, loading a new live version before it drops the old."""
-        while not stop.wait(REFRESH_SECONDS):
-            for name in list(self._records):
-                with suppress(Unavailable):  # serve on from what is loaded
-                    self._refresh(name)
+        """Keeps up with what other replicas change."""
+        with ThreadPoolExecutor(8) as pool:
+            while not stop.wait(REFRESH_SECONDS):
+                list(pool.map(self.refresh, list(self._records)))
 
-    def _refresh(self, name: str) -> None:
-        epoch, known = self._epoch, self._records.get(name)
-        try:
-            record = self.store.record(name).require()
-            if known and record.live and record.live != known.live:
-                self._load(record, record.entry(record.live))
-            self._remember(record, epoch)
-        except Unavailable:
-            raise
-        except WavewordsError:
-            self.changed(name)  # the next call finds out why
-
-    def _remember(self, record: Record, epoch: int) -> None:
-        self._records[record.name] = record
-        if epoch != self._epoch:
-            self._records.pop(record.name, None)
+    def _remember(self, record: Record, began: float) -> None:
+        with self._changing:
+            if began >= self._records.get(record.name, (0, None))[0]:  # a slow read must not undo a later one
+                self._records[record.name] = began, record
+                self._evict(record)
 
     def _load(self, record: Record, entry: Entry) -> Served:
         if served := self._served.get(entry.id):
@@ -121,8 +119,8 @@ class Registry:
             except InvalidBundle as error:
                 raise _unusable(record.name, entry.number, error.detail, error.code) from error
             served = Served(record.name, entry.number, model, len(content), warm_up(model) < QUICK_SECONDS)
-            self._served[entry.id] = served
-            self._evict()
+            with self._changing:
+                self._served[entry.id] = served
             return served
 
     def _room(self) -> float:
@@ -131,17 +129,18 @@ class Registry:
         by_count = len(served) / self.settings.max_cached_models
         return 1 - max(by_count, sum(one.size for one in served) / self.settings.max_cached_bytes)
 
-    def _evict(self) -> None:
-        """Drops what is least used: while there is no room, and past the third version of a model."""
-        seen: list[str] = []
+    def _evict(self, record: Record) -> None:
+        """Drops this model's versions but the live and the two last used; then the least used of all."""
+        spare = 2
         for key, served in sorted(self._served.items(), key=lambda item: -item[1].used):
-            seen.append(served.name)
-            if seen.count(served.name) > 3:
-                del self._served[key]
+            if served.name == record.name and served.number != record.live:
+                spare -= 1
+                if spare < 0 or served.number not in record.versions:
+                    del self._served[key]
         while self._room() < 0 and len(self._served) > 1:
             del self._served[min(self._served, key=lambda key: self._served[key].used)]
         for name in set(self._records) - {served.name for served in self._served.values()}:
-            self._records.pop(name, None)
+            del self._records[name]
 
 
 def ready_entry(record: Record, number: int | None) -> Entry:
