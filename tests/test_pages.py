@@ -128,7 +128,7 @@ def test_versions_are_promoted_rolled_back_and_cancelled(page, server, name):
 
     server.train(name, slow_job(), status=202, method="sift", options={"grid": "full"})
     page.goto(f"{server.url}/#/models/{name}/3")
-    expect(page.get_by_role("progressbar").last).to_be_visible()
+    expect(page.get_by_role("progressbar")).to_have_count(2)
     press(page, "Cancel")
     expect(page.get_by_role("heading", name="Version 3 was cancelled")).to_be_visible()
     assert server.version(name, 3)["status"] == "cancelled"

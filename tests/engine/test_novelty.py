@@ -89,6 +89,18 @@ def test_a_flat_class_is_known_at_its_own_level_only(rng):
     assert flagged(bundle, [np.full(96, 3.0)]) == 1
 
 
+def test_a_class_that_is_often_flat_does_not_hide_a_gain_fault(rng):
+    idle = waves(32, 20, rng) * 0.01 * (np.arange(20) % 2)[:, None, None]
+    bundle = fitted(np.concatenate([idle, waves(12, 20, rng)]), np.arange(2).repeat(20))
+    assert excess(50 * waves(12, 1, rng)[0], 0, 96, 1, bundle.novelty.ranges.arrays) > 1
+
+
+def test_a_wild_sample_in_training_does_not_hide_a_flat_line(rng):
+    series, y = slow_and_fast(20, rng)
+    series[0, 0, 5] = 1e12
+    assert excess(np.zeros((1, 96)), 0, 96, 1, fitted(series, y).novelty.ranges.arrays) > 5
+
+
 @pytest.mark.parametrize("copies", [1, 2, 30])
 def test_classes_of_one_example_or_its_copies_know_it_with_a_little_noise(rng, copies):
     series, y = slow_and_fast(1, rng)
@@ -128,7 +140,10 @@ def test_with_sources_a_new_source_is_expected_to_differ(rng):
 def test_units_do_not_matter(scale, offset):
     rng = np.random.default_rng(0)
     (series, y), (sound, _) = slow_and_fast(25, rng), slow_and_fast(25, rng)
-    bundle = fitted(series * scale + offset, y, normalize=scale > 1e30)
+    bundle = fitted(
+        series * scale + offset,
+        y,
+    )
     assert flagged(bundle, sound * scale + offset) <= 0.06
     assert flagged(bundle, 0 * sound + offset) == 1
 
@@ -136,7 +151,7 @@ def test_units_do_not_matter(scale, offset):
 def test_a_normalizing_model_ignores_gain_and_level_but_not_a_flat_line(rng):
     bundle, (sound, _) = fitted(*slow_and_fast(25, rng), normalize=True), slow_and_fast(25, rng)
     assert flagged(bundle, 50 * sound + 1000) == flagged(bundle, sound) <= 0.06
-    assert flagged(bundle, 0 * sound) == 1
+    assert bundle.answer(batch_of(0 * sound)).novelty.min() > 2
 
 
 def test_a_large_set_is_sampled_and_keeps_its_rare_class(rng):

@@ -69,9 +69,7 @@ def _spans(length: int, most: int) -> list[slice]:
 def _hidden(series: Floats, patch: Patch) -> Floats:
     """The patch becomes a line between its neighbours, which adds no edge that could pass for a feature."""
     rows, start, stop = series[patch.channels], patch.samples.start, patch.samples.stop
-    level = rows.mean(axis=1)
-    left = rows[:, start - 1] if start > 0 else level
-    right = rows[:, stop] if stop < rows.shape[1] else level
+    ends = [rows[:, at] for at in (start - 1, stop) if 0 <= at < rows.shape[1]] or [rows.mean(axis=1)]
     hidden = series.copy()
-    hidden[patch] = np.linspace(left, right, stop - start + 2, axis=1)[:, 1:-1]
+    hidden[patch] = np.linspace(ends[0], ends[-1], stop - start + 2, axis=1)[:, 1:-1]
     return hidden

@@ -14,9 +14,10 @@ from wavewords.engine.signs import RangeArrays, all_statistics
 from wavewords.engine.stage import Stage, require
 
 LEVEL, SPREAD, ROUGHNESS = range(3)
-FLAT = 1e-9  # a spread below this share of a channel's usual one is no spread
+NOTHING = 1e-150  # keeps the log of a flat line's spread finite
+FLAT = 1e-4  # a spread below this share of a channel's usual one is no spread
 LEVEL_MARGIN = 3.0  # spreads
-SPREAD_MARGIN = np.log(3.0)
+SPREAD_MARGIN, WIDEST_SPREAD_MARGIN = np.log(3.0), np.log(10.0)
 ROUGHNESS_MARGIN = 0.25  # a smooth curve's roughness is near 0, white noise's 1.13, a zigzag's 2
 SCATTER_MARGIN = 2.0  # times the upper quartile of the distances from a class's median
 
@@ -38,20 +39,27 @@ class Ranges(Stage, kind="ranges"):
 
 
 def fit_ranges(batch: Batch, y: Ints, *, normalized: bool) -> Ranges:
-    """A `normalized` model was told that level and amplitude mean nothing, so only roughness counts."""
-    where = batch.values, batch.starts, batch.lengths
-    least = np.full(batch.channels, 1e-150)
-    usual = np.exp(all_statistics(*where, least)[..., SPREAD]).mean(axis=0)
-    flat = least if normalized else np.maximum(FLAT * usual, least)
-    table = all_statistics(*where, flat)
-
+    """A `normalized` model was told that level and amplitude mean nothing, short of a flat line."""
+    flat = np.full(batch.channels, NOTHING) if normalized else _flat_spreads(batch)
+    table = all_statistics(batch.values, batch.starts, batch.lengths, flat)
     members = [table[y == label] for label in range(y.max() + 1)]
     low, high = np.array([one.min(axis=0) for one in members]), np.array([one.max(axis=0) for one in members])
-    scatter = np.concatenate([abs(one - np.median(one, axis=0)) for one in members])
-    margins = np.zeros(low.shape) + SCATTER_MARGIN * np.quantile(scatter, 0.75, axis=0)
+
+    deviations = np.concatenate([abs(one - np.median(one, axis=0)) for one in members])
+    margins = np.zeros(low.shape) + SCATTER_MARGIN * np.quantile(deviations, 0.75, axis=0)
     margins[..., LEVEL] += LEVEL_MARGIN * np.exp(high[..., SPREAD])
-    margins[..., SPREAD] += SPREAD_MARGIN
+    margins[..., SPREAD] = np.minimum(margins[..., SPREAD] + SPREAD_MARGIN, WIDEST_SPREAD_MARGIN)
     margins[..., ROUGHNESS] += ROUGHNESS_MARGIN
     if normalized:
-        margins[..., [LEVEL, SPREAD]] = np.inf
+        margins[..., LEVEL] = np.inf
+        low[..., SPREAD] = np.minimum(low[..., SPREAD], np.log(1000 * NOTHING))
+        high[..., SPREAD] = -np.log(NOTHING)
     return Ranges(flat, low, high, 1 / margins)
+
+
+def _flat_spreads(batch: Batch) -> Floats:
+    """For each channel, a spread too small to count. The median resists a series with a wild sample."""
+    table = all_statistics(batch.values, batch.starts, batch.lengths, np.full(batch.channels, NOTHING))
+    spreads = np.exp(table[..., SPREAD]).T
+    moving = (one[one > 2 * NOTHING] for one in spreads)
+    return np.array([NOTHING + (FLAT * np.median(one) if len(one) else 0) for one in moving])
