@@ -158,28 +158,31 @@ def hiding(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:
 
 
 def motif(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:
-    """Whether relevance peaks on a generated burst, planted in one of three channels of real series."""
+    """Whether relevance peaks on a generated burst or bump, planted in one of three channels of real series."""
     length = min(one.shape[1] for one in trial.train + trial.test)
     if length < 100:
         return {}
-    width = length // 10
-    burst = np.sin(np.linspace(0, 6 * np.pi, width))
+    shapes = np.sin(np.linspace(0, 6 * np.pi, length // 10)), 2 * np.hanning(length // 10)
+    found = np.mean([motif_found(trial, shape, length, rng) for shape in shapes], axis=0)
+    return dict(zip(("motif found", "motif found by occlusion"), found, strict=True))
 
+
+def motif_found(trial: Trial, shape: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
     def background(pool: list[np.ndarray]) -> np.ndarray:
         return np.array([pool[row][0, :length] for row in rng.integers(len(pool), size=3)])
 
     def planted(pool: list[np.ndarray]) -> tuple[np.ndarray, int]:
-        series, start = background(pool), int(rng.integers(length - width))
-        series[1, start : start + width] += series[1].std() * burst
+        series, start = background(pool), int(rng.integers(length - len(shape)))
+        series[1, start : start + len(shape)] += series[1].std() * shape
         return series, start
 
     series = [background(trial.train) for _ in range(PLANTED)]
     series += [planted(trial.train)[0] for _ in range(PLANTED)]
     model, found = trial.fit(series, np.arange(2).repeat(PLANTED)), []
-    for one, start in (planted(trial.test) for _ in range(EXPLAINED)):
+    for one, start in (planted(trial.test) for _ in range(EXPLAINED // 2)):
         peaks = [divmod(m.argmax(), length) for m in (model.explain(one, 1), occlude(model.scores, one, 1))]
-        found.append([channel == 1 and start <= sample < start + width for channel, sample in peaks])
-    return dict(zip(("motif found", "motif found by occlusion"), np.mean(found, axis=0), strict=True))
+        found.append([channel == 1 and 0 <= sample - start < len(shape) for channel, sample in peaks])
+    return np.mean(found, axis=0)
 
 
 MEASURES = {measure.__name__: measure for measure in (calibration, novelty, unknown, cost, hiding, motif)}

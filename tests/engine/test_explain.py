@@ -55,6 +55,13 @@ def test_hiding_the_most_relevant_tenth_hurts_more_than_hiding_another():
     assert relevant > 3 * abs(other)
 
 
+def test_the_default_models_shares_sum_to_the_lead():
+    bundle, series = motif_model(), planted(1, np.random.default_rng(1))[0][0]
+    constant = lead(bundle.classifier.bias[None], 1)
+    expected = lead(bundle.scores(batch_of([series])), 1) - constant
+    assert bundle.explain(series, 1).sum() == pytest.approx(expected[0], abs=1e-3)
+
+
 def test_what_speaks_for_one_of_two_classes_speaks_against_the_other():
     bundle, series = motif_model(), planted(1, np.random.default_rng(1))[0][0]
     assert bundle.explain(series, 0) == pytest.approx(-bundle.explain(series, 1), abs=1e-6)
