@@ -6,6 +6,7 @@ Each set is trained on its training split and measured on its test split, on one
 """
 
 import argparse
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from benchmarks.data import DataSet, data_sets
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Bundle, fit_bundle
 from wavewords.engine.folds import Folds
+from wavewords.engine.method import Method
 from wavewords.engine.methods import METHODS, choose_method
 from wavewords.engine.occlusion import lead, occlude
 from wavewords.engine.work import Work
@@ -38,11 +40,11 @@ class Trial:
     y: np.ndarray
     test: list[np.ndarray]
     truth: np.ndarray
-    method: str
+    method: Method
     seed: int
 
     @classmethod
-    def of(cls, data: DataSet, method: str, seed: int) -> "Trial":
+    def of(cls, data: DataSet, method: Method, seed: int) -> "Trial":
         labels, y = np.unique(data.train.labels, return_inverse=True)
         train, test = (
             [bridged(one, np.isnan(one)) for one in part.series] for part in (data.train, data.test)
@@ -52,7 +54,7 @@ class Trial:
     def fit(self, series: list[np.ndarray], labels: np.ndarray) -> Bundle:
         batch, y = Batch.of(series), np.unique(labels, return_inverse=True)[1]
         folds = Folds.of(batch, y, seed=self.seed)
-        return fit_bundle(choose_method(self.method, {}), batch, folds, Work(seed=self.seed))[0]
+        return fit_bundle(self.method, batch, folds, Work(seed=self.seed))[0]
 
     def draw(self, rng: np.random.Generator, count: int) -> list[np.ndarray]:
         return [self.test[row] for row in rng.permutation(len(self.test))[:count]]
@@ -158,7 +160,7 @@ def hiding(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:
 
 
 def motif(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:
-    """Whether relevance peaks on a generated burst or bump, planted in one of three channels of real series."""
+    """Whether relevance peaks on a generated burst or bump, planted in one of three real channels."""
     length = min(one.shape[1] for one in trial.train + trial.test)
     if length < 100:
         return {}
@@ -192,6 +194,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--method", choices=METHODS, default="multibrief")
+    parser.add_argument("--options", type=json.loads, default={}, help="JSON, as in a training request")
     parser.add_argument("--sets", nargs="+", default=())
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
     parser.add_argument("--seed", type=int, default=0)
@@ -199,7 +202,7 @@ def main() -> None:
 
     results: dict[str, dict[str, float]] = {}
     for data in data_sets(args.folder, args.sets):
-        trial = Trial.of(data, args.method, args.seed)
+        trial = Trial.of(data, choose_method(args.method, args.options), args.seed)
         bundle, figures = trial.fit(trial.train, trial.y), {}
         for name in args.only:
             figures |= MEASURES[name](trial, bundle, np.random.default_rng(args.seed))
