@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from wavewords import __version__, web
 from wavewords.api import classify, inference, models, probes
@@ -45,11 +46,12 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: framework_problem, RequestValidationError: framework_problem},
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # the gate does both
     )
     app.state.context = Context(service)
     for router in (classify.router, models.router, probes.router, inference.router, web.router):
         app.include_router(router)
-    app.add_middleware(Gate, settings=settings)
+    app.add_middleware(Gate, settings=settings, shortcut=Route("/classify", classify.classify))
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
     return app
 

@@ -5,6 +5,8 @@ import os
 import re
 import time
 
+from starlette.requests import Request
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wavewords import metrics
@@ -21,7 +23,9 @@ METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE"})
 class Gate:
     """Plain ASGI: Starlette's BaseHTTPMiddleware would cost more than a classification."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, shortcut: Route) -> None:
+        """POSTs to `shortcut` skip FastAPI's routing and dependencies: a quarter of a /classify call."""
+        self.shortcut = shortcut
         self.app, self.keys, self.limit = app, Keys(settings), settings.max_in_flight
         self.in_flight = 0
 
@@ -48,7 +52,11 @@ class Gate:
                 raise Unavailable(
                     f"{self.limit} requests are in flight. Try again shortly.", code="overloaded"
                 )
-            await self.app(scope, receive, send_marked)
+            if path == self.shortcut.path and scope["method"] == "POST":
+                scope["route"] = self.shortcut
+                await (await self.shortcut.endpoint(Request(scope, receive)))(scope, receive, send_marked)
+            else:
+                await self.app(scope, receive, send_marked)
         except Exception as error:
             problem = _as_problem(error)
             if not status:

@@ -64,7 +64,9 @@ def _load_app(settings: Settings) -> ASGIApp:
     exit_with_parent()
     configure_logs(settings.log_level)
     from wavewords.api.app import create_app
+    from wavewords.engine.jit import start_without_blas
 
+    start_without_blas()
     app = create_app(settings)
     gc.freeze()  # full collections would otherwise walk every imported module, in the middle of a request
     return app

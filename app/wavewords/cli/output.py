@@ -10,9 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from rich.cells import cell_len
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from wavewords.cli.views import Reply, Share, Table, View
 
@@ -51,6 +48,9 @@ def complain(detail: str) -> None:
 @contextmanager
 def progress(doing: str) -> Iterator[Callable[[Reply], None]]:
     """A bar that pulses until it is shown a version's progress. Only a terminal gets it."""
+    from rich.console import Console  # not at the top, where `wavewords serve` would pay for it
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -62,6 +62,8 @@ def progress(doing: str) -> Iterator[Callable[[Reply], None]]:
 
 def _aligned(table: Table) -> str:
     """Not rich's Table, which takes a minute over a long timeline and reads a label's brackets as markup."""
+    from rich.cells import cell_len
+
     columns = []
     for name in table.rows[0]:
         values = [row[name] for row in table.rows]

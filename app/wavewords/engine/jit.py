@@ -1,6 +1,8 @@
 """How every compiled loop is built."""
 
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar, cast
 
 import numba
@@ -18,3 +20,16 @@ def kernel(**options: Any) -> Callable[[Loop], Loop]:
             return cast(Loop, numba.njit(nogil=True, error_model="numpy", **options)(loop))
 
     return compile_loop
+
+
+def start_without_blas() -> None:
+    """For a process of our own. numba imports scipy.linalg just to see whether it could, which costs a
+    server a fifth of its memory and start-up, and no kernel here calls BLAS.
+    """
+    name = "scipy.linalg.cython_blas"
+    if name not in sys.modules:
+        sys.modules[name] = None  # type: ignore[assignment]  # Python's way to make an import fail
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[name]
