@@ -21,6 +21,8 @@ def read_arrays(X: Any, signature: Signature | None, limits: Limits) -> Batch:
         X = np.asarray(X)
         if X.ndim not in (2, 3) and not (X.ndim == 1 and X.dtype == object):
             raise InvalidInput(f"X: expected {_SHAPES}; got shape {X.shape}. Reshape your data.")
+        if len(X) and not X.size:  # in scikit-learn's words, which its checks look for
+            raise InvalidInput(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
         if X.ndim > 1 and X.size:
             X = _floats(X, "X")
             count, length = len(X), X.shape[-1]

@@ -82,7 +82,7 @@ def _convert(name: str, file: BinaryIO, out: BinaryIO, context: Context) -> None
         file.seek(0)
         shutil.copyfileobj(file, source)
         source.seek(0)
-        command = [sys.executable, "-P", workbook.__file__, str(memory), str(sheet)]
+        command = [sys.executable, "-P", "-Wignore", workbook.__file__, str(memory), str(sheet)]
         with subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, stderr=errors) as process:
             assert process.stdout
             try:

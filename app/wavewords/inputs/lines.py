@@ -7,9 +7,10 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats
 from wavewords.errors import InvalidInput
+from wavewords.inputs.dataset import Label
 from wavewords.inputs.labels import from_text
 from wavewords.inputs.numbers import BULK, BadCell, arrow_columns, from_arrow, in_range, numbers
-from wavewords.inputs.text import BLOCK, Text, count
+from wavewords.inputs.text import BLOCK, Text
 from wavewords.inputs.trace import Trace
 
 
@@ -19,8 +20,9 @@ class Line:
 
     number: int
     samples: str  # one on each line
-    channels: int = 1
-    label: str = ""
+    size: int  # their number, over all channels
+    channels: int
+    label: str
     source: str = ""
 
 
@@ -29,19 +31,23 @@ def traces(
 ) -> Iterator[Trace]:
     """`skipped` lists a table's columns that hold no samples, so that messages can name a column."""
     context, notes, total = text.context, text.notes, 0
+    read: dict[str, Label | None] = {}
     for group in _groups(lines):
-        sizes = [count(line.samples, "\n") + 1 for line in group]
+        size = sum(line.size for line in group)
         total += len(group)
         context.limits.enforce("max_series", total, f"{text.name}: the number of series so far")
-        context.spend(sum(sizes))
-        values, at = _in_bulk(group, sum(sizes), mark), 0
-        for line, size in zip(group, sizes, strict=True):
-            where = f"{text.name}, line {line.number}"
-            context.limits.enforce("max_length", size // line.channels, f"{where}: the length")
-            samples = _one_by_one(line, where, mark, skipped) if values is None else values[at : at + size]
-            label, source = (from_text(cell, where, context.limits) for cell in (line.label, line.source))
-            yield Trace(where, samples.reshape(line.channels, -1), label=label, source=source, notes=[*notes])
-            at += size
+        context.spend(size)
+        longest = max(line.size // line.channels for line in group)
+        context.limits.enforce("max_length", longest, f"{text.name}: the length of a series")
+        values, at = _in_bulk(group, size, mark), 0
+        for line in group:
+            where, stop = f"{text.name}, line {line.number}", at + line.size
+            samples = _one_by_one(line, where, mark, skipped) if values is None else values[at:stop]
+            for cell in (line.label, line.source):
+                if cell not in read:
+                    read[cell] = from_text(cell, where, context.limits)
+            shaped, at = samples.reshape(line.channels, -1), stop
+            yield Trace(where, shaped, label=read[line.label], source=read[line.source], notes=[*notes])
     if not total:
         raise InvalidInput(f"{text.name}: expected a series on each line, found none.")
 

@@ -76,7 +76,7 @@ def _by_time(trace: Trace, breaks: Ints) -> tuple[Trace, Ints]:
     restarts = back[ticks[back - 1] - ticks[back] > GAP * float(np.median(steps))]
     stretch = np.searchsorted(restarts, order, side="right")
     turns = np.count_nonzero(stretch[1:] != stretch[:-1])
-    if len(trace) >= 16 * len(restarts) and turns > 4 * (len(restarts) + len(breaks)):
+    if not trace.sparse and len(trace) >= 16 * len(restarts) and turns > 4 * (len(restarts) + len(breaks)):
         breaks = np.union1d(breaks, restarts)
         trace.notes.append("The clock starts again partway; each stretch is taken as a recording of its own.")
         if len(restarts) == len(back):

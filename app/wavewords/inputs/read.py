@@ -104,7 +104,8 @@ def read_recording(data: Any, signature: Signature, layout: Layout, limits: Limi
     if len(traces) > 1:
         raise InvalidInput(
             f"Expected one recording, got {len(traces):,} files or series. Send one at a time, use "
-            "/classify/batch, or set rows=steps if each row of the table is a time step."
+            "/classify/batch, or set rows=steps if each row of the table is a time step.",
+            code="several_series",
         )
     return _recording(traces[0], context)
 

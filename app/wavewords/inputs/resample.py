@@ -35,18 +35,16 @@ class Grid:
         )
 
     def positions(self, even: Ints) -> Floats:
-        """The fractional own sample at each of these even ones."""
+        """The fractional own sample at each of these even ones, which rise and lie close together."""
         wanted = even * self.step
-        if self.ticks is None or self.count < 2:
+        if self.ticks is None:
             return np.asarray(np.minimum(wanted, self.count - 1), np.float64)
-        first = self.ticks[0]
+        origin = self.ticks[0]
         # The keys take the ticks' type, as numpy would otherwise convert all the ticks.
-        keys = first + np.minimum(wanted, float(self.ticks[-1] - first)).astype(self.ticks.dtype)
-        before = np.clip(np.searchsorted(self.ticks, keys, side="right") - 1, 0, self.count - 2)
-        span = self.ticks[before + 1] - self.ticks[before]
-        past = np.minimum(wanted - (self.ticks[before] - first), span)
-        positions: Floats = before + np.divide(past, span, out=np.zeros(len(span)), where=span > 0).clip(0)
-        return positions
+        keys = origin + np.minimum(wanted[[0, -1]], float(self.ticks[-1] - origin)).astype(self.ticks.dtype)
+        first, last = self.ticks.searchsorted(keys, side="right").tolist()
+        near = self.ticks[first - 1 : last + 1] - origin
+        return np.asarray(np.interp(wanted, near, np.arange(first - 1.0, first - 1 + len(near))))
 
 
 def resample(values: Floats, grid: Grid, out: Floats) -> None:
@@ -69,13 +67,16 @@ def _pieces(values: Floats, grid: Grid) -> Iterator[tuple[slice, Floats, int]]:
         positions = grid.positions(np.arange(piece.start, piece.stop))
         before = positions.astype(np.int64)
         weight, first, last = positions - before, int(before[0]), int(before[-1])
-        near = np.arange(first - reach, last + reach + 2).clip(0, grid.count - 1)
-        before -= first
+        local, before = values[:, max(0, first - reach) : last + reach + 2], before - first
+        lead, trail = max(0, reach - first), max(0, last + reach + 2 - grid.count)
+        if lead or trail:  # past its ends, a run keeps its first and last values
+            local = np.hstack([local[:, :1].repeat(lead, axis=1), local, local[:, -1:].repeat(trail, axis=1)])
         samples = np.empty((len(values), len(before)))
-        for channel, result in zip(values, samples, strict=True):
-            local = channel[near]
-            left, right = _filtered(local, before, kernel), _filtered(local, before + 1, kernel)
-            result[:] = left + (right - left) * weight
+        for channel, result in zip(local, samples, strict=True):
+            left = _filtered(channel, before, kernel)
+            np.subtract(_filtered(channel[1:], before, kernel), left, out=result)
+            result *= weight
+            result += left
         yield piece, samples, last - reach
 
 
@@ -89,7 +90,7 @@ def _low_pass(ratio: float) -> Floats:
 
 
 def _filtered(samples: Floats, at: Ints, kernel: Floats) -> Floats:
-    centre: Floats = samples[at + len(kernel) // 2]
+    centre: Floats = samples[len(kernel) // 2 :].take(at)
     if len(kernel) == 1:
         return centre
     # Filtering the differences keeps a flat line exactly flat, and a small signal on a large offset.

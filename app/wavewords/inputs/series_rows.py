@@ -17,7 +17,7 @@ from wavewords.inputs.table import Table
 from wavewords.inputs.text import count
 from wavewords.inputs.trace import Trace
 
-Split = tuple[int, list[str], str]  # a line's number, its cells that are no samples, and its samples
+Split = tuple[int, list[str], str, int]  # a line's number, its other cells, its samples and how many
 
 SAMPLE = re.compile(r"(t|time|s|sample|att|step|)[ _]?#")
 _DIGITS = re.compile(r"[-+]?\d[\d.,:/-]*")
@@ -110,11 +110,11 @@ def _lines(table: Table, plan: _Plan) -> Iterator[Line]:
     for first, block in table.blocks():
         plain = at_edges and '"' not in block
         rows = _split_edges(table, first, block, plan, lead) if plain else _split(table, first, block, plan)
-        for number, cells, samples in rows:
+        for number, cells, samples, size in rows:
             roles = dict(zip(plan.skipped, cells, strict=True))
             if (first_cell := roles.get(0, "").strip()).casefold() in _SUMS:
                 sums[first_cell] += 1
-            yield Line(number, samples, 1, roles.get(label, ""), roles.get(source, ""))
+            yield Line(number, samples, size, 1, roles.get(label, ""), roles.get(source, ""))
     if sums[first_cell] == 1:
         raise InvalidInput(
             f"{table.text.name}, line {number}: {shown(first_cell)} looks like a row of totals, not a "
@@ -129,10 +129,11 @@ def _split_edges(table: Table, first: int, block: str, plan: _Plan, lead: int) -
     for number, text in enumerate(block[:-1].split("\n"), first):
         *cells, samples = text.split(delimiter, lead)
         numeric = len(cells) == lead and samples[:2].lstrip("-")[:1].isdigit()
-        if numeric and not text.startswith(unusual) and plan.width in (0, count(text, delimiter) + 1):
+        width = count(text, delimiter) + 1
+        if numeric and not text.startswith(unusual) and plan.width in (0, width):
             samples, *last = samples.rsplit(delimiter, len(plan.skipped) - lead)
             if len(cells + last) == len(plan.skipped):
-                yield number, cells + last, samples.replace(delimiter, "\n")
+                yield number, cells + last, samples.replace(delimiter, "\n"), width - len(plan.skipped)
                 continue
         yield from _split(table, number, text, plan)
 
@@ -146,5 +147,5 @@ def _split(table: Table, first: int, block: str, plan: _Plan) -> Iterator[Split]
                 f"{table.text.name}, line {number}: expected {counted(plan.width or table.width, 'cell')}, "
                 f"got {len(row):,}. Check its separators and quotes."
             )
-        samples = (cell.replace("\n", " ") for at, cell in enumerate(row) if at not in skipped)
-        yield number, [row[at] for at in plan.skipped], "\n".join(samples)
+        samples = [cell.replace("\n", " ") for at, cell in enumerate(row) if at not in skipped]
+        yield number, [row[at] for at in plan.skipped], "\n".join(samples), max(1, len(samples))

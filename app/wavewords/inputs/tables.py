@@ -45,7 +45,7 @@ def _names(table: Table, context: Context) -> list[str] | None:
                 f"but there are {counted(width, 'column')}. Name every column."
             )
         return given
-    if table.header:
+    if table.header and not "".join(table.header).isdecimal():  # 0, 1, 2 names nothing
         return (table.header + [""] * width)[:width]
     known = context.remembered.columns or []
     # Files to classify often lack the label, or every column that is no channel.

@@ -88,7 +88,7 @@ class Text:
 
 def count(text: str, character: str) -> int:
     """`str.count`, several times as fast on long text."""
-    if len(text) < 4096:
+    if len(text) < 1024:
         return text.count(character)
     return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
 

@@ -9,7 +9,7 @@ from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
 from wavewords.inputs.order import GAP, NONE, Paced
 from wavewords.inputs.resample import Grid, resample
-from wavewords.inputs.samples import check_range, filled, is_clean, mostly_missing, place
+from wavewords.inputs.samples import check_range, filled, is_clean, mostly_missing, place, unpadded
 from wavewords.inputs.trace import Trace
 
 MOST_UP, MOST_DOWN = 20, 1000  # the furthest that a rate is raised or lowered
@@ -88,9 +88,10 @@ def _holes(trace: Trace, timed: bool) -> Ints | None:
     counts = [len(trace) - int(np.count_nonzero(np.isnan(channel))) for channel in trace.values]
     if min(counts) == len(trace):
         return None
+    length = unpadded(trace.values)
     # Channels with timestamps may take turns, so the fullest one says how many samples there should be.
-    expected = max(counts) if timed and sum(counts) >= len(trace) else len(trace)
-    holes = []
+    expected = max(counts) if timed and sum(counts) >= length else length
+    holes = [np.array([[length, len(trace)]])]
     for at, (channel, count) in enumerate(zip(trace.values, counts, strict=True)):
         if count < (1 if trace.sparse else expected / 2):
             raise mostly_missing(place(trace.where, at, trace.names), expected - count, expected)
@@ -149,6 +150,15 @@ def _interpolate(samples: Floats, ticks: Array | None) -> int:
     return len(absent)
 
 
+def _share(values: Floats, ticks: Array | None) -> None:
+    """Samples with one timestamp become their mean, so that none is lost."""
+    again = NONE if ticks is None else np.flatnonzero(ticks[1:] == ticks[:-1])
+    if ticks is not None and len(again):
+        steps = np.union1d(again, again + 1)
+        _, first, sizes = np.unique(ticks[steps], return_index=True, return_counts=True)
+        values[:, steps] = (np.add.reduceat(values[:, steps], first, axis=1) / sizes).repeat(sizes, axis=1)
+
+
 def _resampled(trace: Trace, runs: list[Run], total: int) -> tuple[Floats, list[Run]]:
     """In the trace's own memory where that has room, as a long recording should not be held twice."""
     moved, at = [], 0
@@ -160,5 +170,6 @@ def _resampled(trace: Trace, runs: list[Run], total: int) -> tuple[Floats, list[
     values = trace.values if room else np.empty((len(trace.values), total))
     for run in moved:
         own = trace.values[:, run.first : run.first + run.grid.count]
+        _share(own, run.grid.ticks)
         resample(own, run.grid, values[:, run.at : run.at + run.grid.length])
     return values, moved

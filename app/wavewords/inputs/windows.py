@@ -14,6 +14,7 @@ from wavewords.inputs.layout import seconds
 from wavewords.inputs.order import Paced
 from wavewords.inputs.samples import check_length
 from wavewords.inputs.timeline import Run, Timeline
+from wavewords.inputs.trace import PIECE, pieces
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,10 @@ def _samples(span: int | str | None, setting: str, rate: float | None) -> int | 
 
 
 def own_steps(run: Run, offsets: Ints) -> Ints:
-    """The trace's own step that is nearest to each of a run's even samples."""
-    nearest = np.rint(run.grid.positions(offsets)).astype(np.int64)
+    """The trace's own step that is nearest to each of a run's even samples at `offsets`."""
+    stride = int(offsets[1] - offsets[0]) if len(offsets) > 1 else 1
+    parts = [run.grid.positions(offsets[piece]) for piece in pieces(len(offsets), PIECE // stride + 1)]
+    nearest = np.rint(np.concatenate(parts)).astype(np.int64)
     return run.first + np.where(offsets < run.grid.length, nearest, run.grid.count)
 
 

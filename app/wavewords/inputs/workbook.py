@@ -1,7 +1,7 @@
 """Writes one sheet of a workbook as tab-separated text: `workbook.py MEMORY SHEET <workbook >text`.
 
 It runs as a process of its own, under a memory cap. calamine lays a sheet out in full, so a file of a
-few kilobytes with a cell in each far corner asks for 500 GB, and the failure would abort the server.
+few kilobytes with two cells far apart can ask for gigabytes, and running out would abort the server.
 """
 
 import csv
@@ -39,9 +39,13 @@ def _sheet(wanted: str) -> Any:
             ]
         else:
             shown = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
-            found = [name for name in shown if len(shown) == 1 or _has_data(book.get_sheet_by_name(name))]
+            found = [
+                name
+                for name in shown
+                if len(shown) == 1 or _has_data(book.get_sheet_by_name(name, load_merged_cells=False))
+            ]
         if len(found) == 1:
-            return book.get_sheet_by_name(found[0])
+            return book.get_sheet_by_name(found[0], load_merged_cells=False)
     except CalamineError as error:
         raise ValueError(f"is not a workbook that can be read ({error}). Save it as .xlsx or CSV") from None
     raise ValueError(
