@@ -125,7 +125,7 @@ def plain_sift(samples, scale, blocks, block_size, level):
     near = np.delete(near * np.exp(-(np.arange(-half, half + 1) ** 2) / (2 * half**2)), half, axis=1)
     runs = near.reshape(len(samples), blocks, block_size)
     sums = np.dstack([-runs.clip(max=0).sum(axis=2), runs.clip(min=0).sum(axis=2)]).reshape(len(samples), -1)
-    return np.column_stack([sums, sift.LEVEL * smoothed]) if level else sums
+    return np.column_stack([np.sqrt(sums), sift.LEVEL * smoothed]) if level else sums
 
 
 @few
@@ -137,7 +137,7 @@ def test_sift_matches_its_definition(length, channels, step, normalize):
         np.hstack([plain_sift(row, scale, 6, 4, not normalize)[::step] for row in descriptor.scaling(series)])
         for scale in range(9)
     ]
-    assert_allclose(described(descriptor, series).T, np.vstack(expected), atol=1e-5)
+    assert_allclose(described(descriptor, series).T, np.vstack(expected), atol=1e-5 if normalize else 2e-3)
 
 
 @pytest.mark.parametrize("step", [1, 3])

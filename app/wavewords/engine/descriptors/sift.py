@@ -19,7 +19,7 @@ from wavewords.engine.search.method import SearchedMethod
 SIGMA = 1.6
 GROWTH = 1.257013374521
 MAX_SCALES = 24  # reached at 3,100 samples. Without a cap, smoothing would take quadratic time
-LEVEL = 0.03  # brings a level to the size of a sum of gradients
+LEVEL = 0.15  # the weight of the level beside the gradients
 
 Blocks = Annotated[int, Field(ge=2, le=32, multiple_of=2)]
 BlockSize = Annotated[int, Field(ge=2, le=64, multiple_of=2)]
@@ -39,7 +39,7 @@ GAUSSIANS, RADII = _gaussians()
 
 @dataclass(frozen=True)
 class Sift(Descriptor, kind="sift"):
-    """Without `normalize`, the smoothed level at the keypoint follows each channel's gradients."""
+    """Without `normalize` the sums become square roots, and the smoothed level follows each channel's."""
 
     blocks: Blocks
     block_size: BlockSize
@@ -98,6 +98,7 @@ def _describe(
     origin, span = first - half, (whole(count) - 1) * step + 2 * half + 1
     start, end = max(origin - 1, 0), min(origin + span + 1, length)
     smoothed, gradient = np.empty(whole(end - start), np.float32), np.zeros(span, np.float32)
+    with_level = size // channels % 2 == 1
     inner, ahead = gradient[start + 1 - origin :], smoothed[2:]
     for channel in range(channels):
         rows = found[channel * size // channels : (channel + 1) * size // channels]
@@ -109,10 +110,20 @@ def _describe(
             if end == length > 1 and length - 1 - origin < span:
                 gradient[length - 1 - origin] = smoothed[end - start - 1] - smoothed[end - start - 2]
             _sum_blocks(phases(gradient, step), weights, rows, np.uint64(scale * count), whole(count))
-            if len(rows) % 2:
+            if with_level:
                 for t in range(count):
                     rows[-1, scale * count + t] = LEVEL * smoothed[first + t * step - start]
+        if with_level:
+            _take_roots(rows[:-1], scales * count)
     return found[:, : scales * count]
+
+
+@kernel()
+def _take_roots(rows: Singles, count: int) -> None:
+    """Or the steepest few gradients of a data set would take most of the words."""
+    for j in range(len(rows)):
+        for t in range(count):
+            rows[j, t] = np.sqrt(rows[j, t])
 
 
 @kernel()
