@@ -14,9 +14,11 @@ EXACT = 1024  # series: the exact solution's cost grows with their square
 SAMPLE = 512  # series that settle the scaling and the penalty of a larger set
 
 
-def fit_ridge(features: Features, folds: Folds, work: Work) -> tuple[Linear, HeldOut]:
-    exact = len(features) <= EXACT
-    problem = Problem.sample(folds, EXACT if exact else SAMPLE)
+def fit_ridge(
+    features: Features, folds: Folds, work: Work, most_exact: int = EXACT
+) -> tuple[Linear, HeldOut]:
+    exact = len(features) <= most_exact
+    problem = Problem.sample(folds, len(features) if exact else SAMPLE)
     table = features[problem.rows]
     scaling = Scaling.fit_apply(table)
     gram = gram_of(table)

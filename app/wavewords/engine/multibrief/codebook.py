@@ -6,9 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from wavewords.engine.arrays import Array, Ints, Singles
+from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.multibrief.count import WORDS
+from wavewords.engine.multibrief.relevance import spread_worth
 from wavewords.engine.multibrief.spectrum import LONGEST_FRAME, spectra
 from wavewords.engine.multibrief.speller import Speller
 from wavewords.engine.stage import require
@@ -71,3 +72,12 @@ class Codebook(Vectorizer, kind="multibrief"):
                 nearest = min(max(length, self.shortest), self.longest)
                 roots[row, : self.in_time.groups * WORDS] *= nearest / length
         return np.sqrt(roots, out=roots)
+
+    def relevance(self, series: Floats, weights: Singles) -> Floats:
+        batch = Batch.of([series])
+        counts = self.encode(batch)
+        worth = weights.astype(np.float64) * self.features(counts, batch.lengths) / np.maximum(counts, 1)
+        in_time, on_spectrum = np.split(worth.reshape(-1, WORDS), [self.in_time.groups])
+        by_bin = spread_worth(self.on_spectrum, self.spectra(batch).values, on_spectrum)
+        by_channel = by_bin.sum(axis=1, keepdims=True)  # each bin reads the whole of its channel
+        return np.asarray(spread_worth(self.in_time, batch.values, in_time) + by_channel / series.shape[1])

@@ -24,28 +24,27 @@ class Family:
     across: float = 0  # the share that compare two channels
     standard: bool = False  # whether the series' amplitude is divided out
     spectral: bool = False
-    prior: float = 1
+    drifts: bool = False  # whether it follows a sensor's offset or the pitch of the loudest tone
 
 
 FINE, COARSE = (0, 0.55), (0.45, 1)
 MIXED = (S.SHAPE, S.SHAPE, S.SHAPE, S.SLOPE, S.SLOPE, S.ROUGH)
-FAMILIES = (
-    Family((S.SHAPE,), FINE, single=0.1),
+FAMILIES = (  # those on the spectrum come last, as in the vector
+    Family((S.LEVEL,), single=0.6, clock=0.05, across=0.3, drifts=True),
+    Family((S.SHAPE,), (0.15, 0.6), single=0.1, drifts=True),
+    Family((S.SLOPE,), FINE, single=0.5, drifts=True),
+    Family(MIXED, FINE, across=0.5, standard=True, drifts=True),
     Family((S.SHAPE,), COARSE, single=0.1),
-    Family((S.SLOPE,), FINE, single=0.5),
     Family((S.SLOPE,), COARSE, single=0.5),
-    Family(MIXED, (0.35, 0.7)),
-    Family((S.LEVEL,), single=0.6, clock=0.05, across=0.3),
-    Family(MIXED, FINE, standard=True, across=0.3),
     Family(MIXED, COARSE, standard=True),
+    Family(MIXED, (0.2, 1), clock=0.3),
     Family((S.ROUGH, S.BEND), single=0.6),
-    Family(MIXED, FINE, clock=0.3),
-    Family(MIXED, COARSE, clock=0.3),
-    Family((S.HIGH, S.LOW), FINE),
+    Family((S.HIGH, S.LOW), (0.15, 0.6)),
     Family((S.HIGH, S.LOW), COARSE),
     Family((S.LOOP,), COARSE),
     Family((S.ISLAND,), (0.6, 1)),
-    Family((S.SHAPE, S.LEVEL), single=0.2, clock=0.1, spectral=True),
+    Family((S.SHAPE,), (0.3, 1), single=0, standard=True, spectral=True),
+    Family((S.LEVEL, S.LEVEL, S.SLOPE), clock=0.1, spectral=True),
 )
 
 
@@ -56,7 +55,7 @@ def draw_speller(
     channel, source, standard, level, lag = _draw_taps(families, donors.channels, length, rng)
     if normalize:
         source[source == S.LEVEL] = S.SHAPE
-        standard |= np.array([not family.spectral for family in families], bool)[:, None, None]
+        standard[:] = True
     signal = source > S.CLOCK  # the other two rows are the same in every channel and at every level
     rows, row = _list_rows(channel * signal, source, standard * signal, level * signal)
     blank = np.zeros((len(families), BITS), np.float32)

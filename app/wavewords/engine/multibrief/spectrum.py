@@ -1,4 +1,4 @@
-"""A series' log spectrum, as another series: words on it see weak bands that the loudest one hides."""
+"""A series' spectrum as another series, so that words see weak bands that the loudest one hides."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.bank import clipped, mean_and_spread
 
 LONGEST_FRAME = 1024
+TAPER = 0.2  # of a frame fades in and out: a full taper would hide most of a short series
 FLOOR = 1e-6  # of the mean power: what lies below is rounding and leakage
 
 
@@ -16,14 +17,14 @@ def frame_for(length: int) -> int:
 
 
 def spectra(batch: Batch, gain: Floats, frame: int) -> Batch:
-    """Welch's estimate, in `frame // 2` bins whatever a series' length."""
+    """Welch's estimate of the amplitude's square root, in `frame // 2` bins whatever a series' length."""
     frames, firsts = _cut_frames(batch.values, batch.starts, batch.lengths, gain, frame)
     power = np.abs(np.fft.rfft(frames)[..., 1:]) ** 2
     if power.shape[1] > len(batch):
         power = np.add.reduceat(power, firsts, axis=1)
     bins = frame // 2
-    power += power.sum(axis=2, keepdims=True) * (FLOOR / bins) + 1e-60
-    values = np.log(power, out=power).reshape(len(gain), -1)
+    power += power.sum(axis=2, keepdims=True) * (FLOOR / bins)
+    values = np.sqrt(np.sqrt(power, out=power), out=power).reshape(len(gain), -1)
     return Batch(values, np.arange(0, values.shape[1], bins), np.full(len(batch), bins))
 
 
@@ -43,6 +44,6 @@ def _cut_frames(values: Floats, starts: Ints, lengths: Ints, gain: Floats, frame
                 piece = samples[n * (lengths[i] - span) // max(count - 1, 1) :]
                 out = frames[channel, firsts[i] + n]
                 for t in range(span):
-                    arch = 1 - ((2 * t + 1) / span - 1) ** 2  # its square is close to Hann's window
-                    out[t] = clipped((piece[t] - mean) * gain[channel]) * arch * arch * weight
+                    edge = max(0.0, 1 - min(2 * t + 1, 2 * (span - t) - 1) / (TAPER * span))
+                    out[t] = clipped((piece[t] - mean) * gain[channel]) * (1 - edge**2) ** 2 * weight
     return frames, firsts[:-1]

@@ -1,0 +1,59 @@
+"""Hands the worth of each occurrence of a word back to the samples that its tests read."""
+
+import numpy as np
+
+from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.jit import kernel
+from wavewords.engine.multibrief.bank import Source
+from wavewords.engine.multibrief.count import BITS, TILE
+from wavewords.engine.multibrief.speller import Speller
+from wavewords.engine.work import chunks
+
+_READS = {Source.SLOPE: (0, 1), Source.ROUGH: (0, 1), Source.BEND: (-1, 0, 1)}  # others read lag 0
+
+
+def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
+    """(channels, samples), from the worth of one occurrence of each word, as (groups, words)."""
+    relevance, length = np.zeros(series.shape), series.shape[1]
+    reads = speller.rows[speller.taps[..., 0], 1] > Source.CLOCK
+    # A group that reads only the clock has nothing else to credit.
+    reads |= ~reads.any(axis=(1, 2), keepdims=True)
+    parts = reads / reads.sum(axis=(1, 2), keepdims=True)
+    for moments in chunks(length, TILE):
+        bank = speller.bank(series, moments)
+        credit = _credit_rows(bank, speller.taps, speller.thresholds, speller.pad, worth, parts)
+        time = np.arange(bank.shape[1]) + moments.start - speller.pad
+        for row, (channel, source, _, level) in reversed(list(enumerate(speller.rows.tolist()))):
+            if level:
+                gap = 1 << (level - 1)
+                credit[row - 1] += credit[row] / 2
+                credit[row - 1, gap:] += credit[row, :-gap] / 2
+                continue
+            lags = _READS.get(source, (0,))
+            for lag in lags:
+                samples = (time + lag) % length if source == Source.LOOP else (time + lag).clip(0, length - 1)
+                np.add.at(relevance[channel], samples, credit[row] / len(lags))
+    return relevance
+
+
+@kernel()
+def _credit_rows(
+    bank: Singles, taps: Ints, thresholds: Singles, pad: int, worth: Floats, parts: Floats
+) -> Floats:
+    moments = bank.shape[1] - 2 * pad
+    credit, words, shares = np.zeros(bank.shape), np.empty(moments, np.uint8), np.empty(moments)
+    for g in range(len(taps)):
+        words[:] = 0
+        for k in range(BITS):
+            a = bank[taps[g, k, 0, 0], pad + taps[g, k, 0, 1] :]
+            b = bank[taps[g, k, 1, 0], pad + taps[g, k, 1, 1] :]
+            for t in range(moments):
+                words[t] |= (a[t] - b[t] > thresholds[g, k]) << k
+        for t in range(moments):
+            shares[t] = worth[g, words[t]]
+        for k in range(BITS):
+            for side in range(2):
+                row, part = credit[taps[g, k, side, 0], pad + taps[g, k, side, 1] :], parts[g, k, side]
+                for t in range(moments):
+                    row[t] += shares[t] * part
+    return credit
