@@ -27,10 +27,14 @@ class Linear(Classifier, kind="linear"):
 def dot_rows(left: Singles, right: Singles) -> Floats:
     """`left @ right.T`. Unlike BLAS, it sums a row the same way alone and in a batch, on one thread."""
     products = np.empty((len(left), len(right)))
-    for j in range(len(right)):
+    for j0 in range(0, len(right), 4):  # four at a time, so that `left` is fetched a quarter as often
+        j1, j2, j3 = min(j0 + 1, len(right) - 1), min(j0 + 2, len(right) - 1), min(j0 + 3, len(right) - 1)
         for i in range(len(left)):
-            total = np.float32(0)
+            a = b = c = d = np.float32(0)
             for k in range(left.shape[1]):
-                total += left[i, k] * right[j, k]
-            products[i, j] = total
+                a += left[i, k] * right[j0, k]
+                b += left[i, k] * right[j1, k]
+                c += left[i, k] * right[j2, k]
+                d += left[i, k] * right[j3, k]
+            products[i, j0], products[i, j1], products[i, j2], products[i, j3] = a, b, c, d
     return products

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
+from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.relevance import spread_worth
 from wavewords.engine.multibrief.spectrum import LONGEST_FRAME, spectra
@@ -66,12 +67,7 @@ class Codebook(Vectorizer, kind="multibrief"):
 
     def features(self, vectors: Array, lengths: Ints) -> Singles:
         """Square roots. Duration is evidence, but only within the trained lengths: past them it is undone."""
-        roots: Singles = vectors.astype(np.float32)
-        for row, length in enumerate(lengths.tolist()):
-            if not self.shortest <= length <= self.longest:
-                nearest = min(max(length, self.shortest), self.longest)
-                roots[row, : self.in_time.groups * WORDS] *= nearest / length
-        return np.sqrt(roots, out=roots)
+        return _roots(vectors, lengths, self.shortest, self.longest, self.in_time.groups * WORDS)
 
     def relevance(self, series: Floats, weights: Singles) -> Floats:
         batch = Batch.of([series])
@@ -81,3 +77,13 @@ class Codebook(Vectorizer, kind="multibrief"):
         by_bin = spread_worth(self.on_spectrum, self.spectra(batch).values, on_spectrum)
         by_channel = by_bin.sum(axis=1, keepdims=True)  # each bin reads the whole of its channel
         return np.asarray(spread_worth(self.in_time, batch.values, in_time) + by_channel / series.shape[1])
+
+
+@kernel()
+def _roots(counts: Array, lengths: Ints, shortest: int, longest: int, in_time: int) -> Singles:
+    roots = np.empty(counts.shape, np.float32)
+    for i in range(len(counts)):
+        factor = np.float32(min(max(lengths[i], shortest), longest) / lengths[i])
+        for j in range(counts.shape[1]):
+            roots[i, j] = np.sqrt(np.float32(counts[i, j]) * (factor if j < in_time else np.float32(1)))
+    return roots

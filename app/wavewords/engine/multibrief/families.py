@@ -1,5 +1,6 @@
 """Families of groups, each of which looks at a series in one way, and how their tests are drawn."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -81,7 +82,9 @@ def _draw_taps(families: list[Family], channels: int, length: int, rng: np.rando
         return rng.random(tests) < each(field)
 
     low, high = np.reshape([family.windows for family in families], (-1, 2)).T
-    scale = low + (high - low) * ((np.arange(len(low)) * 0.618034 + rng.random()) % 1)  # evenly spread
+    # Windows rise evenly within a family, so that neighbouring groups find their rows in the cache.
+    ranks = [(n + rng.random()) / count for count in Counter(families).values() for n in range(count)]
+    scale = low + (high - low) * np.array(ranks)
     widest = min(max(length, NARROWEST + 1), WIDEST)
     window = (NARROWEST * (widest / NARROWEST) ** scale).astype(np.int64).reshape(groups)
     level = np.clip(np.log2(window) - rng.uniform(*POOLING, tests), 0, LEVELS - 1).astype(np.int64)

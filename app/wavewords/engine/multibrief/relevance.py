@@ -14,7 +14,8 @@ _READS = {Source.SLOPE: (0, 1), Source.ROUGH: (0, 1), Source.BEND: (-1, 0, 1)}  
 
 def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
     """(channels, samples), from the worth of one occurrence of each word, as (groups, words)."""
-    relevance, length = np.zeros(series.shape), series.shape[1]
+    channels, length = series.shape
+    relevance = np.zeros((channels, length + 2))  # the last two are for after the end, and before the start
     reads = speller.rows[speller.taps[..., 0], 1] > Source.CLOCK
     # A group that reads only the clock has nothing else to credit.
     reads |= ~reads.any(axis=(1, 2), keepdims=True)
@@ -31,9 +32,10 @@ def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
                 continue
             lags = _READS.get(source, (0,))
             for lag in lags:
-                samples = (time + lag) % length if source == Source.LOOP else (time + lag).clip(0, length - 1)
-                np.add.at(relevance[channel], samples, credit[row] / len(lags))
-    return relevance
+                samples = (time + lag) % length if source == Source.LOOP else time + lag
+                np.add.at(relevance[channel], samples.clip(-1, length), credit[row] / len(lags))
+    # What was read beyond the ends is shared out, or it would pile up on the first and last samples.
+    return np.asarray(relevance[:, :length] + relevance[:, length:].sum(axis=1, keepdims=True) / length)
 
 
 @kernel()
