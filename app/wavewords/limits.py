@@ -34,3 +34,9 @@ class Limits(BaseModel):
                 f"{what} is {amount:,.0f}; the limit is {limit:,}. "
                 f"Send less, or raise WAVEWORDS_{setting.upper()}."
             )
+
+    def enforce_json(self, text: bytes, array_values: int = 0) -> None:
+        """Before parsing. A Python number takes 32 bytes, a string or list about 100, an array's number 8."""
+        containers = text.count(b"[") + text.count(b"{")
+        size = 32 * text.count(b",") + 100 * containers + 25 * text.count(b'"') + 8 * array_values
+        self.enforce("max_unpacked_bytes", size, "The memory, in bytes, that this JSON would unpack to")

@@ -24,7 +24,7 @@ async def classify(request: Request) -> Response:
     shared = context(request)
     settings, registry = shared.settings, shared.service.registry
     async with received(request, settings, "max_classify_bytes") as body:
-        asked = parse(ClassifyRequest, body.fields()) if body.size <= INLINE_BYTES else None
+        asked = parse(ClassifyRequest, body.fields()) if body.size <= INLINE_BYTES and not body.form else None
         served = registry.loaded(asked.model, asked.version) if asked else None
 
         def answer() -> Response:

@@ -30,19 +30,11 @@ def parse_json(text: bytes, limits: Limits) -> Any:
         values = text.count(b",")
         if values > 1000 * (containers + text.count(b'"')):
             rest = _without_long_lists(text, arrays)
-        _check_size(rest, containers, sum(text.count(b",", *span) for span in arrays.values()), limits)
+        limits.enforce_json(rest, sum(text.count(b",", *span) for span in arrays.values()))
     if containers > limits.max_nesting:
         limits.enforce("max_nesting", _depth(rest), "The JSON's depth of nesting")
     parsed = _loads(rest)
     return _with_arrays(parsed, text, arrays) if arrays else parsed
-
-
-def _check_size(text: bytes, containers: int, array_values: int, limits: Limits) -> None:
-    """A Python number takes 32 bytes, a string or a list about 100, and an array's number 8."""
-    size = 32 * text.count(b",") + 100 * containers + 25 * text.count(b'"') + 8 * array_values
-    limits.enforce(
-        "max_unpacked_bytes", size, "The memory in bytes that this JSON unpacks to (a file takes less)"
-    )
 
 
 def _depth(text: bytes) -> int:

@@ -10,12 +10,11 @@ import orjson
 
 from wavewords.engine.arrays import Array
 from wavewords.errors import InvalidBundle, WavewordsError, shown
-from wavewords.limits import MIB, Limits
+from wavewords.limits import Limits
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-MAX_MEMBERS = 200
-MAX_MANIFEST_BYTES = 64 * MIB
+MAX_MEMBERS = 1000
 
 
 def write_archive(manifest: dict[str, Any], arrays: dict[str, Array]) -> bytes:
@@ -32,15 +31,15 @@ def write_archive(manifest: dict[str, Any], arrays: dict[str, Array]) -> bytes:
 def read_archive(content: bytes, limits: Limits | None = None) -> tuple[dict[str, Any], dict[str, Array]]:
     """`limits` are for a file from outside: what the store holds opens whatever they are today."""
     try:
-        _check(content.count(b"PK\x01\x02") < 50 * MAX_MEMBERS, "it has too many members")
+        # zipfile builds an object for each member before anything can count them.
+        _check(not limits or content.count(b"PK\x01\x02") < MAX_MEMBERS, "it has too many members")
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = archive.infolist()
-            _check(len(members) <= MAX_MEMBERS, "it has too many members")
             _check(all(one.compress_type in (0, 8) for one in members), "it is neither stored nor deflated")
             if limits:
                 size = sum(one.file_size for one in members)
                 limits.enforce("max_model_bytes", size, "The bundle's unpacked size in bytes")
-            manifest = _read_manifest(archive)
+            manifest = _read_manifest(archive, limits)
             arrays = [one for one in members if one.filename != MANIFEST]
             return manifest, {one.filename.removesuffix(".npy"): _read_array(archive, one) for one in arrays}
     except WavewordsError:
@@ -50,12 +49,11 @@ def read_archive(content: bytes, limits: Limits | None = None) -> tuple[dict[str
         raise InvalidBundle(f"The bundle is damaged, cut short, or no bundle at all: {cause}.") from error
 
 
-def _read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+def _read_manifest(archive: zipfile.ZipFile, limits: Limits | None) -> dict[str, Any]:
     with archive.open(MANIFEST) as member:
-        text = member.read(MAX_MANIFEST_BYTES)
-    _check(
-        text.count(b",") + 4 * (text.count(b"[") + text.count(b"{")) < 4_000_000, "its manifest is too long"
-    )
+        text = member.read(archive.getinfo(MANIFEST).file_size)  # unbounded, it would unpack past that
+    if limits:
+        limits.enforce_json(text)
     manifest: dict[str, Any] = orjson.loads(text)
     number = manifest.pop("format")
     _check(type(number) is int and number >= 1, "it has no format number")
