@@ -99,11 +99,9 @@ def paired(left: Column, right: Column) -> np.ndarray:
 
 
 def summary(columns: dict[str, Column], seconds: dict[str, float]) -> None:
-    """Means and ranks over all sets, then over those for which every column has a figure."""
-    everything = set().union(*columns.values())
-    common = everything.intersection(*columns.values())
+    """Means and ranks over all sets, then over those that each shorter published column has."""
     header, cells = ["Method"], {name: [name] for name in columns}
-    for sets in [everything] + [common] * (0 < len(common) < len(everything)):
+    for sets in dict.fromkeys(map(frozenset, columns.values())):
         whole = [name for name, column in columns.items() if sets <= column.keys()]
         table = np.array([[columns[name][one] for one in sets] for name in whole])
         ranks = rankdata(-table.round(3), axis=0).mean(axis=1)  # some published figures have three digits
@@ -121,7 +119,7 @@ def tests(columns: dict[str, Column]) -> None:
         if left in columns and right in columns and (both := paired(columns[left], columns[right])).size > 2:
             gaps = np.subtract(*both.round(3))
             record = f"{(gaps > 0).sum()} / {(gaps == 0).sum()} / {(gaps < 0).sum()}"
-            rows.append([left, right, f"{gaps.mean():+.3f}", record, f"{ttest_rel(*both).pvalue:.3f}"])
+            rows.append([left, right, f"{gaps.mean():+.3f}", record, f"{ttest_rel(*both).pvalue:.2g}"])
     show(["A", "B", "A - B", "Wins / ties / losses", "p, paired t-test"], rows)
 
 

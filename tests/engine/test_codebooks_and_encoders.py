@@ -10,6 +10,7 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.codebooks import kmeans
 from wavewords.engine.codebooks.euclidean import Euclidean
 from wavewords.engine.codebooks.hamming import Hamming
+from wavewords.engine.descriptors import base
 from wavewords.engine.descriptors.base import Scaling
 from wavewords.engine.descriptors.brief import Brief
 from wavewords.engine.descriptors.sift import Sift
@@ -85,6 +86,13 @@ def test_the_codebooks_sample_stays_bounded_on_a_long_series():
     batch = Batch.of(np.random.default_rng(0).normal(size=(1, 1, 200_000)))
     sample = kmeans.sample_descriptors(Sift(UNIT, 1, 2, 2, 4), batch, seed=0)
     assert sample.shape[1] == pytest.approx(kmeans.SAMPLE, rel=0.01)
+
+
+def test_the_sample_stays_bounded_when_there_are_more_blocks_than_it_has_room(monkeypatch):
+    monkeypatch.setattr(kmeans, "SAMPLE", 10)
+    monkeypatch.setattr(base, "BLOCK", 1)
+    batch = Batch.of(np.random.default_rng(0).normal(size=(1, 1, 5_000)))
+    assert 5 <= kmeans.sample_descriptors(Sift(UNIT, 1, 2, 2, 1), batch, seed=0).shape[1] <= 20
 
 
 def test_a_bag_counts_nearest_words_and_its_features_are_roots_of_shares():

@@ -76,6 +76,12 @@ def test_what_would_not_fit_is_refused_before_training(options, batch, message):
         choose_method("brief", options).admit(batch, 2, Limits())
 
 
+@pytest.mark.parametrize("classifier", ["svm", "linear_svm", "forest", "nearest"])
+def test_only_ridge_takes_a_huge_set_of_the_default_methods_vectors(classifier):
+    with pytest.raises(LimitExceeded):
+        choose_method("multibrief", {"classifier": classifier}).admit(shaped(60_000, 64), 2, Limits())
+
+
 @every_method
 def test_the_default_search_takes_the_most_channels(method):
     choose_method(method, {}).admit(shaped(100, 500, Limits().max_channels), 10, Limits())

@@ -7,12 +7,14 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.classifiers.base import Classifier
-from wavewords.engine.classifiers.learner import Refitted
+from wavewords.engine.classifiers.learner import TRAINING_ROOM, Refitted
 from wavewords.engine.jit import kernel
 from wavewords.engine.search.grid import Grid, Settings
 from wavewords.engine.stage import require, within
 from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work
+from wavewords.errors import LimitExceeded
+from wavewords.limits import Limits
 
 LEAF = -1
 
@@ -66,6 +68,15 @@ class ForestLearner(Refitted):
     def model_bytes(self, series: int, size: int, classes: int, settings: Settings) -> int:
         # A tree draws about 63% of the series, and at worst gives each a leaf and a branch.
         return int(settings["trees"] * 0.7 * series * (64 + 4 * classes))
+
+    def admit(self, series: int, size: int, classes: int, limits: Limits, **settings: Any) -> None:
+        needed, room = 4 * series * size, TRAINING_ROOM * limits.max_model_bytes
+        if needed > room:
+            raise LimitExceeded(
+                f"options.classifier: a forest holds all training vectors at once, here {needed:,} bytes; "
+                f"the limit is {room:,}. Use the classifier ridge, or send fewer series."
+            )
+        super().admit(series, size, classes, limits, **settings)
 
     def train(self, features: Features, y: Ints, settings: Settings, work: Work) -> Forest:
         from sklearn.ensemble import RandomForestClassifier

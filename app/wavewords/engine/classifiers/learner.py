@@ -18,6 +18,7 @@ from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work
 from wavewords.limits import Limits
 
+TRAINING_ROOM = 4  # the training set's vectors may take this many times max_model_bytes
 TESTED = 1_000  # series of a fold
 
 

@@ -1,5 +1,8 @@
 """Mini-batch k-means (Sculley, 2010) on a bounded sample. On bits it is k-majority."""
 
+import math
+from itertools import islice
+
 import numpy as np
 
 from wavewords.engine.arrays import Array, Singles
@@ -23,9 +26,10 @@ def sample_descriptors(descriptor: Descriptor, batch: Batch, seed: int) -> Array
     donors = batch.take(rng.permutation(len(batch))[:DONORS])
     total = int((-(-donors.lengths // descriptor.step)).sum()) * descriptor.per_keypoint
     share = min(SAMPLE, SAMPLE_VALUES // descriptor.size) / total
-    kept = []
+    # A block gives at least one descriptor, so where that is too many, blocks are passed over.
+    stride, kept = math.ceil(1 / (share * descriptor.block_keypoints * descriptor.per_keypoint)), []
     for series in donors:
-        for block in descriptor.describe(series):
+        for block in islice(descriptor.describe(series), 0, None, stride):
             count = block.shape[1]
             picks = (rng.random(int(share * count) + 1) * count).astype(np.intp)
             kept.append(block if share >= 1 else block.take(picks, axis=1))

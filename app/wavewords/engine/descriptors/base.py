@@ -73,10 +73,14 @@ class Descriptor(Stage, ABC):
     def per_keypoint(self) -> int:
         return 1
 
+    @property
+    def block_keypoints(self) -> int:
+        return max(16, BLOCK // (self.size * self.per_keypoint))
+
     def describe(self, series: Floats) -> Iterator[Array]:
         """All of a series' descriptors, in blocks of bounded size."""
         signal, length = self.scaling(series), series.shape[1]
-        span = self.step * max(16, BLOCK // (self.size * self.per_keypoint))
+        span = self.step * self.block_keypoints
         for first in range(0, length, span):
             yield self.at(signal, first, -(-min(span, length - first) // self.step))
 

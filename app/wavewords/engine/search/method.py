@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from wavewords.engine.batch import Batch
 from wavewords.engine.chain import MAX_SIZE
-from wavewords.engine.classifiers.learner import tiny_classes_allowed
+from wavewords.engine.classifiers.learner import TRAINING_ROOM, tiny_classes_allowed
 from wavewords.engine.classifiers.registry import CLASSIFIERS, ClassifierName
 from wavewords.engine.codebooks.base import MAX_WORDS
 from wavewords.engine.descriptors.base import MAX_VALUES, Descriptor, Scaling, Step
@@ -27,7 +27,6 @@ from wavewords.limits import Limits
 
 MAX_CANDIDATES = 4096
 KEYPOINTS = 1024  # in a series: the default step leaves at least so many
-TRAINING_ROOM = 4  # the training set's vectors may take this many times max_model_bytes
 
 
 class SearchedMethod(Method):
@@ -145,7 +144,7 @@ class SearchedMethod(Method):
         single option around the best so far; the last, the classifier's options.
         """
         length, full, given = int(np.median(batch.lengths)), self.grid == "full", self._given()
-        step, learner = max(1, length // KEYPOINTS), CLASSIFIERS[self.classifier]
+        step, learner = min(max(1, length // KEYPOINTS), 8), CLASSIFIERS[self.classifier]
         encoder = ENCODERS[self.encoder].grid
         grid = {**self.descriptor_grid(length, batch.channels, full)}
         grid |= {name: values[:1] if full else values for name, values in encoder.items() if name not in grid}

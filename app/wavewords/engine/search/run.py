@@ -1,6 +1,6 @@
 """Runs a method's plan: sweeps of candidates in parallel, then the final fit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -41,16 +41,15 @@ class Search:
         _, self.sample = bounded(folds)
         self.scaling = Scaling.learn(self.sample.batch, method.normalize)
         self.trials: dict[Key, Trial] = {}
-        self.leader: tuple[Key, Features] | None = None
+        self.leader: tuple[Key, Features] | None = None  # the vectors of the best trial so far
         self.described = lru_cache(work.threads + 2)(self._described)
         self.codebook = lru_cache(work.threads + 2)(self._codebook)
 
     def choose(self) -> Settings:
         best, done = first(self.grid), 0
         for sweep in self.sweeps:
-            points: list[Settings] = [*filter(self._allows, ({**best, **change} for change in sweep))] or [
-                best
-            ]
+            ideas: list[Settings] = [{**best, **change} for change in sweep]
+            points = list(filter(self._allows, ideas)) or [best]
             if not self.sample.splits:  # nothing can be validated, so take the middle of the road
                 return self.method.settle(points[len(points) // 2])
             start, end = (SEARCHING * count / self.planned for count in (done, done + len(sweep)))
@@ -70,9 +69,7 @@ class Search:
             if key not in self.trials:
                 tasks.setdefault(self._vectors_key(dict(key)), []).append(dict(key))
         pool = Parallel(work.threads, backend="threading", return_as="generator", batch_size=1)
-        results: Iterator[tuple[Features, list[Trial]]] = pool(
-            delayed(self._try)(*task) for task in tasks.items()
-        )
+        results = pool(delayed(self._try)(*task) for task in tasks.items())
         for done, (key, (features, trials)) in enumerate(zip(tasks, results, strict=True), 1):
             self.trials |= {_key(trial.settings): trial for trial in trials}
             if self._vectors_key(self._winner().settings) == key:
@@ -83,11 +80,10 @@ class Search:
     def _try(self, key: Key, choices: list[Settings]) -> tuple[Features, list[Trial]]:
         """Candidates that differ only in the classifier's options read the same vectors."""
         quiet, leader = Work(self.work.seed, 1, self.work.limits), self.leader
-        features = (
-            leader[1]
-            if leader and leader[0] == key
-            else Features.of(self.chain(dict(key)), self.sample.batch, quiet)
-        )
+        if leader and leader[0] == key:
+            features = leader[1]
+        else:
+            features = Features.of(self.chain(dict(key)), self.sample.batch, quiet)
         judge = CLASSIFIERS[self.judge]
         held = judge.validate(features, self.sample, [{**first(judge.grid), **one} for one in choices], quiet)
         return features, [Trial.of(*pair, self.sample.y) for pair in zip(choices, held, strict=True)]
@@ -131,8 +127,8 @@ class Search:
         return learn_codebook(*self.described(key), words, self.work.seed)
 
     def _vectors_key(self, settings: Settings) -> Key:
-        return _key(settings, without=set(self.learner.grid))
+        return _key(settings, without=self.learner.grid)
 
 
-def _key(settings: Settings, without: frozenset[str] | set[str] = frozenset()) -> Key:
+def _key(settings: Settings, without: Container[str] = ()) -> Key:
     return tuple(sorted((name, value) for name, value in settings.items() if name not in without))
