@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.engine.published import FIXED, fitted, reloaded, scores, waves
+from tests.signals import up_and_zig
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.registry import CLASSIFIERS
 from wavewords.engine.folds import Folds, HeldOut
@@ -154,6 +155,13 @@ def test_tiny_classes_and_short_or_flat_series_train(method, series, y):
     reloaded(fit.features.vectorizer), reloaded(fit.classifier)
     assert np.isfinite(scores(fit, series)).all()
     assert set(fit.held_out.rows) == {row for row, label in enumerate(y) if y.count(label) > 1}
+
+
+def test_vlad_is_validated_with_codebooks_that_did_not_see_the_fold():
+    data, y = up_and_zig(), np.arange(8) // 4
+    fit = fitted("wavelet", {"encoder": "vlad", "classifier": "svm"}, np.array(data["series"])[:, None], y)
+    assert max(trial["accuracy"] for trial in fit.search) < 0.8  # the shared codebook misleads
+    assert_array_equal(fit.held_out.scores.argmax(axis=1), y)
 
 
 def test_mostly_single_examples_raise_no_warning():

@@ -18,6 +18,7 @@ class Encoder(Stage, ABC):
 
     grid: ClassVar[Grid] = {"words": (512, 256, 128)}
     signed: ClassVar[bool] = False
+    remembers: ClassVar[bool] = False  # whether the series that made a codebook get vectors unlike others
 
     @classmethod
     def learn(cls, codebook: Codebook, sample: Array, settings: Settings) -> Self:

@@ -14,6 +14,8 @@ from wavewords.engine.search.grid import Grid, Settings
 class Vlad(Encoder, kind="vlad"):
     grid: ClassVar[Grid] = {"words": (64, 32, 128)}
     signed: ClassVar[bool] = True
+    # A word is its members' mean, so their residuals cancel: each series opposes the rest of its class.
+    remembers: ClassVar[bool] = True
 
     @staticmethod
     def per_word(descriptor_size: int, settings: Settings) -> int:

@@ -1,18 +1,22 @@
 """Runs a method's plan: sweeps of candidates in parallel, then the final fit."""
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from wavewords.engine.arrays import Array
+import numpy as np
+
+from wavewords.engine.arrays import Array, Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.chain import Chain
+from wavewords.engine.classifiers.learner import cross_validate, subset
 from wavewords.engine.classifiers.registry import CLASSIFIERS, ClassifierName
 from wavewords.engine.codebooks.base import Codebook
 from wavewords.engine.codebooks.kmeans import learn_codebook, sample_descriptors
 from wavewords.engine.descriptors.base import Descriptor, Scaling
 from wavewords.engine.encoders.registry import ENCODERS
-from wavewords.engine.folds import Folds
+from wavewords.engine.folds import Folds, HeldOut
 from wavewords.engine.method import Fit
 from wavewords.engine.search.grid import Settings, candidates, first
 from wavewords.engine.search.trials import Trial, bounded, fair_scores, winner
@@ -95,11 +99,9 @@ class Search:
             features = self.leader[1]
         else:
             features = Features.of(self.chain(settings), self.batch, work.part(0, 0.5))
-        validated = trials and whole and self.judge == self.method.classifier
-        held_out = fair_scores(trials, self.folds) if validated else None
-        classifier, held_out = self.learner.finish(
-            features, self.folds, settings, held_out, work.part(0.5, 1)
-        )
+        held_out = self._held_out(settings, work.part(0, 0.5)) if trials and whole else None
+        work = work.part(0.5, 1)
+        classifier, held_out = self.learner.finish(features, self.folds, settings, held_out, work)
         tried = [
             {
                 "options": {**trial.settings, "classifier": self.judge},
@@ -110,6 +112,24 @@ class Search:
         ]
         options = self.method.model_dump(exclude_none=True) | dict(settings)
         return Fit(features, classifier, held_out, options, tried)
+
+    def _held_out(self, settings: Settings, work: Work) -> HeldOut | None:
+        if self.encoder.remembers:
+            return cross_validate(self._scores_afresh, self.folds, settings, work)
+        if self.judge == self.method.classifier:
+            return fair_scores(list(self.trials.values()), self.folds)
+        return None
+
+    def _scores_afresh(self, train: Ints, y: Ints, test: Ints, settings: Settings) -> Floats:
+        """With a codebook, too, that has not seen `test`."""
+        work = Work(self.work.seed, self.work.threads, self.work.limits)
+        folds = replace(self.folds, batch=self.batch.take(train), y=y, groups=self.folds.groups[train])
+        features = Features.of(
+            Search(self.method, folds.batch, folds, work).chain(settings), self.batch, work
+        )
+        unwanted = HeldOut(test[:0], np.empty((0, folds.classes)))
+        classifier, _ = self.learner.finish(subset(features, train), folds, settings, unwanted, work)
+        return classifier.scores(features[test])
 
     def _winner(self) -> Trial:
         return winner(list(self.trials.values()))
