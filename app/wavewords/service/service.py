@@ -95,6 +95,6 @@ class Service:
 
     def _compile_default(self) -> None:
         """With no model to warm the compiled code on, a throwaway one does."""
-        request = demo.training_request(each=2)
+        request = demo.training_request(each=1)  # nothing to hold out, so no search and no scipy
         data = read_labelled(request.series, request.labels, None, request.layout, Limits())
         Job(data, request.method, {}, 0).train(Work()).bundle.answer(data.batch)
