@@ -19,6 +19,7 @@ class Limits(BaseModel):
     max_length: PositiveInt = 1_000_000
     max_channels: PositiveInt = 256
     max_samples: PositiveInt = 64_000_000
+    max_changes: PositiveInt = 4_000_000
     max_windows: PositiveInt = 1_000_000
     max_window_samples: PositiveInt = 256_000_000
     max_classes: PositiveInt = 1_000

@@ -36,6 +36,7 @@ PAYLOADS = {
         for key, value in entry["values"].items()
     ],
     "senml": senml(),
+    "senml, a base name without a separator": senml(device="pump7-"),
     "senml, resolved": [{"n": f"dev/{r['n']}", "t": NOW + r["t"], "v": r["v"]} for r in senml()],
     "senml, relative times": [{"n": r["n"], "t": r["t"] - 0.03, "v": r["v"]} for r in senml()],
     "senml, bases that change": [

@@ -31,10 +31,11 @@ CASES = {
     "max_samples of steps": (10**6, lambda: files("label,x,y\n" + "a,1,2\n" * 900_000), {"window": 8}),
     "max_samples resampled": (
         1000,
-        lambda: table(time=range(200), x=range(200)),
+        lambda: table(time=range(1_700_000_000, 1_700_000_200), x=range(200)),
         {"labels": [0], "window": 8, "sample_rate": 9},
     ),
     "max_series of windows": (50, lambda: STEPS, {"window": 8, "stride": 1}),
+    "max_changes": (50, lambda: table(label="ab" * 50, x=range(100)), {"window": 8}),
     "max_window_samples": (1000, lambda: STEPS, {"window": 50, "stride": 1}),
     "max_line_bytes": (MIB, lambda: files("1," * 8 * MIB), {}),
     "max_length of a row": (1000, lambda: files("1," * 500_000), {}),

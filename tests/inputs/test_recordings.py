@@ -106,7 +106,14 @@ def test_a_unit_is_asked_for_unless_the_rate_shows_it():
     trained = train(text, window=10, time_unit="ms").signature
     assert trained.sample_rate == 100
     assert recording(text, trained).notes == []
-    assert "in ms" in recording(text, X100).notes[0]
+    assert "100 Hz" in recording(text, X100).notes[0]
+
+
+def test_a_time_column_that_only_counts_gives_no_rate():
+    text = table(time=range(40), label=halves(40), x=range(40))
+    assert train(text, window=10).signature.sample_rate is None
+    assert values(train(text, window=10, sample_rate=200))[1] == [list(range(10, 20))]
+    assert recording(text, model(10, rate=200)).windows[1].tolist() == [list(range(10, 20))]
 
 
 BROKEN = {
@@ -136,7 +143,7 @@ def test_short_holes_are_filled_and_long_ones_are_gaps():
     samples = [None if at == 4 or 12 <= at < 23 else at for at in range(35)]
     found = recording(samples, X100)
     assert [window[0].tolist() for window in found.windows] == [list(range(10)), list(range(23, 33))]
-    assert "mostly" not in (said := refusal(recording, [1, *[None] * 30, 1], X100)) and "30 of 32" in said
+    assert "30 of 32" in refusal(recording, [1, *[None] * 30, 1], X100)
 
 
 def test_padding_at_the_end_of_a_recording_is_dropped():

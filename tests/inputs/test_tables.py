@@ -158,6 +158,22 @@ def test_dates_that_could_be_read_two_ways_ask_for_their_order():
     assert train(text, window="2d", date_order="mdy").signature.window == 2
 
 
+@pytest.mark.parametrize(("header", "layout"), [("label,x\n", {}), ("", {"columns": "label,x"})])
+def test_a_first_row_without_its_sample_is_still_data(header, layout):
+    assert values(train(header + "a,\na,1\nb,2\nb,3\n" + "a,1\n" * 4, window=2, **layout))[0] == [[1, 1]]
+
+
+def test_a_window_makes_numbered_columns_channels():
+    text = table(label="a" * 20 + "b" * 20, **{f"v{at}": noise(40, seed=at) for at in range(40)})
+    assert train(text, window=20).batch[0].shape == (40, 20)
+
+
+@pytest.mark.parametrize("name", ["Zeit (ms)", "timestampMillis", "time_ms"])
+def test_a_header_gives_the_times_unit(name):
+    text = table(**{name: range(0, 80, 10)}, label="aaaabbbb", x=noise(8))
+    assert train(text, window=2).signature.sample_rate == 100
+
+
 def test_a_units_row_gives_the_times_unit():
     text = with_line(table(time=range(0, 80, 10), label="aaaabbbb", x=range(8)), 1, "ms,-,m/s2")
     assert train(text, window=2).signature.sample_rate == 100
@@ -210,6 +226,10 @@ WALK = np.cumsum(noise(400, 12), axis=0).round(3).tolist()
         (csv([at // 20, 1, 2, 3] for at in range(40)), {}, "rows=series"),
         (csv([at // 200, *row] for at, row in enumerate(WALK)), {}, "rows=series"),
         (csv([range(13), *ROWS]), {}, "line 1: this row counts up"),
+        (csv(SAMPLES), {}, "column 1: expected labels"),
+        (table(label="ab" * 20, **{f"s{at}": noise(40, seed=at) for at in range(4)}), {}, "time step"),
+        (csv([["label", *HEADER], ["new", *["bad"] * 12], *ROWS]), {}, "line 2, column 2"),
+        ("label,x\na,oops\n" + "a,1\nb,2\n" * 4, {"window": 1}, "line 2, column 2"),
         ("a;1,234;2\nb;1;3\n", {}, "line 1, column 2: '1,234' could have a decimal or a thousands comma"),
         (csv([*ROWS * 60, ["idle", 1, "oops", 3]]), {}, "line 361, column 3: expected a number, got 'oops'"),
         (csv([*ROWS * 60, ["idle", 1, "1e200"]]), {}, "line 361, column 3: expected a finite number"),

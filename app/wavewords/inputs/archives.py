@@ -28,7 +28,7 @@ def read_archive(text: Text) -> Iterator[Trace]:
     for _, line in lines:
         if line.lower() == "@data":
             break
-        tags.append(line)
+        tags.append(line[:250])
         text.context.limits.enforce("max_length", len(tags), f"{text.name}: the number of lines before @data")
     else:
         raise InvalidInput(f"{text.name}: expected a line @data before the series, found none.")
@@ -45,7 +45,7 @@ def _lines(text: Text) -> Lines:
 
 def _ts(tags: list[str], lines: Lines, text: Text) -> Iterator[Line]:
     """Channels are joined by colons, and the label comes last. Timestamps are left aside, as aeon does."""
-    flags = {words[0] for tag in tags if (words := tag[:100].lower().split())[1:2] == ["true"]}
+    flags = {words[0] for tag in tags if (words := tag.lower().split())[1:2] == ["true"]}
     if "@targetlabel" in flags:
         raise _regression(text)
     for number, line in lines:

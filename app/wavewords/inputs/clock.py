@@ -40,7 +40,11 @@ class Clock:
     def of(cls, ticks: Array, name: str, context: Context) -> "Clock":
         """For numbers. The header tells the unit, else the request, else the size of an epoch time."""
         base, unit = parts(name)
-        told = [UNITS[word] for word in (unit, *base.split("_")) if word in UNITS]
+        told = [
+            UNITS[word]
+            for word in (unit, *base.removeprefix("time").removeprefix("stamp").split("_"))
+            if word in UNITS
+        ]
         if context.layout.time_unit:
             told.append(TICKS[context.layout.time_unit])
         told += [n for n in TICKS.values() if _EPOCHS[0] * n <= float(ticks[0]) < _EPOCHS[1] * n]
@@ -62,11 +66,12 @@ class Clock:
             # Units are a thousandfold apart, so a rate near the model's leaves no doubt.
             if not context.model_rate or 1 / 30 < known / step / context.model_rate < 30:
                 return known
-        for ticks in TICKS.values() if context.model_rate else ():
-            if 1 / 10 < ticks / step / (context.model_rate or 1) < 10:
-                return ticks
-        serial = not self.is_whole and _SERIALS[0] <= self.ticks[0] < _SERIALS[1]
-        return 1 if step <= 1 and not serial else None
+        if step < 1:
+            return None if _SERIALS[0] <= self.ticks[0] < _SERIALS[1] else 1
+        if step == 1:  # 0, 1, 2 counts samples, whatever their rate
+            return context.layout.sample_rate or context.model_rate
+        rate = context.model_rate or 0
+        return next((ticks for ticks in TICKS.values() if rate / 10 < ticks / step < rate * 10), None)
 
     def written(self, ticks: Array) -> list[Time]:
         """Ticks as JSON values, in the form that the recording had."""

@@ -100,7 +100,7 @@ class TimeReader:
             at = int(np.argmin(valid))
             raise BadCell(at, f"expected a timestamp, got {shown(cells[at])}")
         whole = all(cell.strip().removeprefix("-").isdecimal() and len(cell) < 30 for cell in cells)
-        return np.array(list(map(int, cells)), np.int64) if whole else ticks
+        return np.array([int(cell.strip()) for cell in cells], np.int64) if whole else ticks
 
 
 class MarkReader:
@@ -112,6 +112,7 @@ class MarkReader:
         self.at, self._text = at, table.text
         self._codes: dict[Label | None, int] = {}
         self._changes: list[Ints] = []  # the step of each, and the code from there on
+        self._count = 0
 
     def arrow_type(self) -> Any:
         import pyarrow as pa
@@ -140,6 +141,8 @@ class MarkReader:
         codes = [self._codes.setdefault(from_text(cell, where, limits), len(self._codes)) for cell in cells]
         limits.enforce("max_series", len(self._codes), f"{where}: the number of different values so far")
         block = Marks.of(steps, [])
+        self._count += len(block.starts)
+        limits.enforce("max_changes", self._count, f"{where}: the number of times its value changes, so far,")
         self._changes.append(np.stack([block.starts + start, np.array(codes)[block.codes]]))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from wavewords.inputs.names import counted
 _SENML_BASES = {"bn", "bt", "bu", "bv", "bs", "bver"}
 _SENML_VERSION = 10
 _SENML_ABSOLUTE = 2**28  # smaller times are relative to now
+_JOINT = "\0"  # marks where a base name ends, which is where the device's part of a name may end
 
 Measurement = tuple[float, str, Any]  # time, name, value
 
@@ -122,18 +124,12 @@ def _senml(records: list[Any], where: str, context: Context) -> Payload:
     measurements = list(_resolved(records, where))
     if len({time < _SENML_ABSOLUTE for time, _, _ in measurements}) > 1:
         raise InvalidInput(f"{where}: some times are relative to now and some are absolute. Send one kind.")
-    names = {name: _split(name) for name in dict.fromkeys(name for _, name, _ in measurements)}
-    devices = {device for device, _ in names.values()}
-    if len(devices) == 1:
-        measurements = [(time, names[name][1], value) for time, name, value in measurements]
-    fields = _by_time(measurements, "timestamp (s)", where, context)
-    return Payload(fields, source=devices.pop() or None if len(devices) == 1 else None)
-
-
-def _split(name: str) -> tuple[str, str]:
-    name = name.rstrip(":/")
-    cut = max(name.rfind(":"), name.rfind("/")) + 1
-    return name[:cut], name[cut:]
+    names = list(dict.fromkeys(name for _, name, _ in measurements))
+    shared = commonprefix(names)  # noqa: RUF071 (these are not paths)
+    device = shared[: max(map(shared.rfind, f":/{_JOINT}")) + 1]
+    short = {name: name.removeprefix(device).replace(_JOINT, "") for name in names}
+    renamed = ((time, short[name], value) for time, name, value in measurements)
+    return Payload(_by_time(renamed, "timestamp (s)", where, context), source=device.replace(_JOINT, ""))
 
 
 def _resolved(records: list[Any], where: str) -> Iterator[Measurement]:
@@ -157,7 +153,7 @@ def _resolved(records: list[Any], where: str) -> Iterator[Measurement]:
             value = record[kind]
             if kind in ("v", "s") and value is not None:
                 value += base.get(f"b{kind}", 0)
-            name = base.get("bn", "") + record.get("n", "")
+            name = _JOINT.join(filter(None, (base.get("bn"), record.get("n")))).rstrip(":/")
             yield base.get("bt", 0) + record.get("t", 0), name or "value", value
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from wavewords.engine.arrays import Array, Ints
 from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
-from wavewords.inputs.layout import FASTEST, SLOWEST, TICKS
+from wavewords.inputs.layout import FASTEST, SLOWEST
 from wavewords.inputs.trace import Trace, pieces
 
 GAP = 10  # a pause or a hole of more steps than this is a gap: it is never interpolated
@@ -123,9 +123,8 @@ def _rate(trace: Trace, step: float, context: Context) -> float | None:
     per_second = trace.clock.per_second or trace.clock.guess_unit(step, context)
     if per_second is None:
         return None
-    if not trace.clock.per_second and per_second != 1 and not context.remembered.time_unit:
-        unit = next(unit for unit, ticks in TICKS.items() if ticks == per_second)
-        trace.notes.append(f"Took the timestamps to be in {unit}, which fits the sample rate.")
+    if not trace.clock.per_second and step >= 1 and not context.remembered.time_unit:
+        trace.notes.append(f"The timestamps have no unit; took them to mean {per_second / step:.4g} Hz.")
     if not SLOWEST <= per_second / step <= FASTEST:
         raise InvalidInput(
             f"{trace.where}: the timestamps give {per_second / step:g} Hz. Check them, and time_unit."

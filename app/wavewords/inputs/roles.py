@@ -9,6 +9,7 @@ from typing import Literal
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.clock import UNITS
 from wavewords.inputs.context import Context
+from wavewords.inputs.layout import TICKS
 from wavewords.inputs.names import counted, listed, matches, parts
 
 Kind = Literal["number", "date", "text", "empty"]
@@ -67,6 +68,7 @@ def assign(columns: Sequence[Column], where: str, context: Context) -> Roles:
                 raise InvalidInput(f"{where}: column {at + 1} was given two roles. Give each its own column.")
             roles.found[role] = at
     wanted = context.layout.channels or (context.signature and context.signature.channel_names) or []
+    context.limits.enforce("max_channels", len(wanted), "channels: their number")
     taken = {at for name in wanted for at in matches(name, names)}
     # Remembered positions say nothing of a table with names, nor of one that has only the channels.
     by_position = not any(names) and not (context.signature and len(names) == context.signature.channels)
@@ -96,7 +98,10 @@ def _role(column: Column) -> tuple[str, int] | None:
     """A header's role, unless the values speak against it: `t` may be a temperature."""
     base, role = parts(column.name)[0], meaning(column.name)
     if not role:
-        return ("time", len(_MEANINGS)) if column.kind == "date" else None
+        ticking = (
+            parts(column.name)[1] in TICKS and len(column.numbers) > 3 and column.rises and _even(column)
+        )
+        return ("time", len(_MEANINGS)) if column.kind == "date" or ticking else None
     if role[0] == "counter":
         return role if all(after - before == 1 for before, after in pairwise(column.numbers)) else None
     if base == "t" and not (column.rises or _even(column)):

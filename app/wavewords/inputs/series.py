@@ -45,7 +45,7 @@ def paced(trace: Trace, context: Context) -> Paced:
 
 
 def need_rate(one: Paced) -> None:
-    if one.step and one.rate is None:
+    if one.step not in (None, 1) and one.rate is None:
         raise InvalidInput(
             f"{one.trace.where}: the timestamps are {one.step:g} apart, but nothing says in what unit. "
             "Set time_unit to s, ms, us or ns. Save a spreadsheet's dates as dates, not as numbers."
@@ -94,7 +94,8 @@ def cuts(traces: list[Trace], context: Context) -> bool:
 def needs_window(trace: Trace) -> InvalidInput:
     return InvalidInput(
         f"{trace.where}: each row is a time step, but nothing says how to cut the rows into series. "
-        "Give `window` (128, or 2.5s), or id_column if a column tells the series apart.",
+        "Give `window` (128, or 2.5s), or id_column if a column tells the series apart. "
+        "If each row is a series after all, set rows=series.",
         code="needs_window",
     )
 

@@ -19,7 +19,7 @@ from wavewords.inputs.trace import Trace
 
 Split = tuple[int, list[str], str, int]  # a line's number, its other cells, its samples and how many
 
-SAMPLE = re.compile(r"(t|time|s|sample|att|step|)[ _]?#")
+_SAMPLE = re.compile(r"(t|time|s|sample|att|step|)[ _]?#")
 _DIGITS = re.compile(r"[-+]?\d[\d.,:/-]*")
 _SUMS = {"total", "totals", "sum", "mean", "average"}
 
@@ -68,7 +68,7 @@ def _named(table: Table, names: list[str], context: Context) -> _Plan:
     plan = _Plan(roles.found, [at for at in range(len(names)) if at not in kept], len(names))
     if left := [names[at] for at in roles.free if at not in kept and names[at]]:
         plan.notes.append(f"Ignored {listed(left)}: not among the samples.")
-    counts = [names[at][len(common) - 1 :] for at in sorted(kept)] if SAMPLE.fullmatch(common) else []
+    counts = [names[at][len(common) - 1 :] for at in sorted(kept)] if _SAMPLE.fullmatch(common) else []
     if all(map(str.isdecimal, counts)) and counts != sorted(counts, key=int):  # t0, t1, t10, t2
         plan.order = sorted(range(len(counts)), key=lambda at: int(counts[at]))
         plan.notes.append("Put the samples in the order of their headers' numbers.")
@@ -80,6 +80,14 @@ def _unnamed(table: Table, context: Context) -> _Plan:
     roles, notes = assign([Column("", "number", ())] * table.width, table.text.name, context).found, []
     at = roles.pop("label", min(set(range(len(roles) + 1)) - set(roles.values())))
     if context.labelled or context.layout.label_column:
+        found = table.column(at, "").numbers
+        if not context.layout.label_column and 2 * len({value for value in found if value % 1}) > max(
+            len(found), 4
+        ):
+            raise InvalidInput(
+                f"{table.text.name}, line {table.head[0][0]}, column {at + 1}: expected labels, got "
+                f"what look like samples ({listed(found, 3)}). Say where the labels are with label_column."
+            )
         roles["label"] = at
     elif _holds_labels(table, at, len(roles), context):
         roles["label"] = at

@@ -146,49 +146,59 @@ def _delimiter(text: Text, context: Context) -> str:
 
 def _find_header(rows: list[Row], name: str, context: Context) -> tuple[int, list[str] | None]:
     """The position of the first row of data, and the header above it."""
-    kinds = [[None if is_missing(cell) else _kind(cell) for cell in row[:_PROBED]] for _, row in rows]
-    later = kinds[len(kinds) // 2 :]
-    votes = Counter(at for row in later for at, kind in enumerate(row) if kind in ("number", "date"))
-    votes.subtract(at for row in later for at, kind in enumerate(row) if kind == "text")
-    numeric = [at for at, count in votes.items() if count > 0]
-    narrowest = min((len(row) for row in later if "number" in row), default=0)
-    start, above = len(rows), []
-    for at, row in enumerate(kinds):
-        seen = Counter(row[column] for column in numeric if column < len(row))
-        filled, values = _filled(rows[at][1]), seen["number"] + seen["date"]
-        caption = row[0] == "text" and filled <= 2 and (filled < narrowest or 0 in numeric)
-        if values > seen["text"] and not caption and not rows[at][1][0].startswith("#"):
-            start = at
-            break
-        if 2 * filled > narrowest or filled == len(row) >= narrowest:
-            above.append(rows[at][1])
-    header = _choose(above, narrowest)
-    if not header and start < len(rows) and _is_numbered_header(rows[start:], name, context):
-        return start + 1, _names(rows[start][1])
+    start, width = _first_data(rows)
+    wide = [at for at in range(start) if len(rows[at][1]) >= width - 1 and 2 * _filled(rows[at][1]) > width]
+    if not wide:
+        numbered = start < len(rows) and _is_numbered_header(rows[start:], name, context)
+        return (start + 1, _names(rows[start][1])) if numbered else (start, None)
+    best, header = _choose([_names(rows[at][1]) for at in wide], width)
+    # Below the header only units are passed over: any other row is data, however spoilt.
+    start = next((at for at in wide[best + 1 :] if not _is_units(rows[at][1])), start)
     return start, None if context.layout.header is False else header
 
 
-def _choose(candidates: list[list[str]], width: int) -> list[str] | None:
-    """The header, among group names above it and units below."""
-    rows = [_names(row) for row in candidates if len(row) >= width - 1]
-    rows = [
-        row for row in rows if sum(map(is_number, row[:_PROBED])) * 2 < len(row[:_PROBED]) or row is rows[-1]
-    ]
-    if not rows:
-        return None
+def _first_data(rows: list[Row]) -> tuple[int, int]:
+    """The first row that is like the later ones, and the least width of those."""
+    kinds = [[None if is_missing(cell) else _kind(cell) for cell in row[:_PROBED]] for _, row in rows]
+    later = [at for at in range(len(rows) // 2, len(rows)) if "number" in kinds[at]]
+    votes: Counter[int] = Counter()
+    labels = set()
+    for at in later:
+        for column, kind in enumerate(kinds[at]):
+            votes[column] += (kind in ("number", "date")) - (kind == "text")
+            if kind == "text" and not meaning(tidy(rows[at][1][column])):
+                labels.add((column, rows[at][1][column]))
+    labels = {(column, cell) for column, cell in labels if votes[column] < 0}
+    width = min((len(kinds[at]) for at in later), default=0)
+    for at, (_, row) in enumerate(rows):
+        seen = Counter(kind for column, kind in enumerate(kinds[at]) if votes[column] > 0)
+        caption = kinds[at][0] == "text" and _filled(row) <= 2 and (_filled(row) < width or votes[0] > 0)
+        numeric = seen["number"] + seen["date"] > seen["text"] and not caption
+        labelled = len(row) >= width and not labels.isdisjoint(enumerate(row[:_PROBED]))
+        if labelled or (not row[0].startswith("#") and (numeric or not any(kinds[at]))):
+            return at, width
+    return len(rows), width
 
-    def score(at: int) -> tuple[bool, bool, int, int]:
-        row = [name for name in rows[at][:_PROBED] if name]
-        units = at > 0 and all(_UNIT.fullmatch(name) or name.lower() in UNITS for name in row)
-        known = any(meaning(name) and name.lower() not in UNITS for name in row)
-        return len(set(row)) >= width, known, not units, at
+
+def _is_units(row: list[str]) -> bool:
+    cells = [cell.strip() for cell in row[:_PROBED] if cell.strip()]
+    return all((_UNIT.fullmatch(cell) or cell.lower() in UNITS) and not is_number(cell) for cell in cells)
+
+
+def _choose(rows: list[list[str]], width: int) -> tuple[int, list[str]]:
+    """The header, among group names above it and units below."""
+
+    def score(at: int) -> tuple[bool, bool, bool, int]:
+        names = {name for name in rows[at][:_PROBED] if name}
+        known = any(meaning(name) and name.lower() not in UNITS for name in names)
+        return len(names) >= width - 1, known, at == 0 or not _is_units(rows[at]), at
 
     best = max(range(len(rows)), key=score)
     header, below = rows[best], rows[best + 1] if best + 1 < len(rows) else []
     for at, unit in enumerate(below[: len(header)]):
         if unit.strip("[]()").lower() in UNITS and meaning(header[at]) and not parts(header[at])[1]:
             header[at] = tidy(f"{header[at]} ({unit.strip('[]()')})")
-    return header
+    return best, header
 
 
 def _is_numbered_header(rows: list[Row], name: str, context: Context) -> bool:
@@ -211,7 +221,7 @@ def _is_numbered_header(rows: list[Row], name: str, context: Context) -> bool:
     counting = all(cell.strip().isdecimal() for cell in row[1:-1]) and counts[0] in (0, 1)
     counting &= all(after - before == 1 for before, after in pairwise(counts))
     fractions = all(not "".join(other[1:-1]).replace("-", "").isdecimal() for _, other in rows[1:])
-    if counting and fractions and len(counts) > 4:
+    if counting and fractions and len(counts) > 4 and (words or all(is_number(row[at]) for at in edges)):
         if context.remembered.header is not None:
             return context.remembered.header
         raise InvalidInput(

@@ -11,13 +11,14 @@ from wavewords.inputs.context import Context
 from wavewords.inputs.layout import MAX_COLUMNS
 from wavewords.inputs.names import counted, matches
 from wavewords.inputs.roles import ROLES, meaning
-from wavewords.inputs.series_rows import SAMPLE, read_series_rows, stem
+from wavewords.inputs.series_rows import read_series_rows, stem
 from wavewords.inputs.step_rows import read_step_rows
 from wavewords.inputs.table import Table
 from wavewords.inputs.trace import Trace
 
 _NARROW, _WIDE = 8, 32  # columns: rows of fewer are hardly series, and rows of more hardly time steps
 _CHANNEL = re.compile(r"(ch|chan|channel|sensor|emg|eeg|ecg|lead|axis|acc|gyro?|mag|ai|adc|in|temp)[ _-]?#")
+_TIMES = re.compile(r"(t|time|sample|att|step)[ _]?#")
 
 
 def read_table(table: Table, context: Context) -> Iterator[Trace]:
@@ -72,9 +73,9 @@ def _row_kind(table: Table, names: list[str] | None, context: Context) -> str:
         return (
             "steps"
             if model and model.channel_names and _has(names, model.channel_names)
-            else _by_names(table, names)
+            else _by_names(table, names, context)
         )
-    if width > _WIDE or (
+    if width > (context.limits.max_channels if layout.window else _WIDE) or (
         model and not context.recording and context.remembered.rows == "series" and width > 2
     ):
         return "series"
@@ -108,9 +109,11 @@ def _has(names: list[str], wanted: list[str]) -> bool:
     return all(matches(name, names) for name in wanted)
 
 
-def _by_names(table: Table, names: list[str]) -> str:
+def _by_names(table: Table, names: list[str], context: Context) -> str:
     """Samples are headed t0, t1, ... or by their times, and channels x, y, z or ch1, ch2, ..."""
-    roles = {role[0]: at for at, name in enumerate(names[:_WIDE]) if (role := meaning(name))}
+    if len(names) > 2 * context.limits.max_channels:
+        return "series"
+    roles = {role[0]: at for at, name in enumerate(names) if (role := meaning(name))}
     stems = Counter(stem(name) for name in names if not meaning(name))
     common, count = stems.most_common(1)[0] if stems else ("", 0)
     if "#" not in common or 2 * count <= stems.total() or _CHANNEL.fullmatch(common):
@@ -118,14 +121,13 @@ def _by_names(table: Table, names: list[str]) -> str:
     ids = [row[roles["id"]] for _, row in table.head if roles["id"] < len(row)] if "id" in roles else []
     if 2 * len(set(ids)) <= len(ids) > 0:
         return "steps"
-    if "time" in roles:
-        return "series" if count >= _WIDE and not _flows_down(table) else "steps"
-    sampled = SAMPLE.fullmatch(common) or not re.search("[a-z]", common)
-    return (
-        "series"
-        if count > _WIDE or (count >= (3 if sampled else _NARROW) and not _flows_down(table))
-        else "steps"
-    )
+    if count > context.limits.max_channels or (
+        _TIMES.fullmatch(common) and count > 2 and "time" not in roles
+    ):
+        return "series"
+    if context.layout.window or _flows_down(table):
+        return "steps"
+    return "series" if count >= (_WIDE if "time" in roles else _NARROW) else "steps"
 
 
 def _flows_down(table: Table) -> bool:

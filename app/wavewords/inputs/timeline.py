@@ -9,7 +9,15 @@ from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
 from wavewords.inputs.order import GAP, NONE, Paced
 from wavewords.inputs.resample import Grid, resample
-from wavewords.inputs.samples import check_range, filled, is_clean, mostly_missing, place, unpadded
+from wavewords.inputs.samples import (
+    check_length,
+    check_range,
+    filled,
+    is_clean,
+    mostly_missing,
+    place,
+    unpadded,
+)
 from wavewords.inputs.trace import Trace
 
 MOST_UP, MOST_DOWN = 20, 1000  # the furthest that a rate is raised or lowered
@@ -45,6 +53,8 @@ def timeline(paced: Paced, rate: float | None, context: Context, *, window: int 
     kept = np.flatnonzero(lengths >= (window or 1))
     context.limits.enforce("max_series", len(kept), f"{trace.where}: the number of stretches between gaps")
     total = int(lengths[kept].sum())
+    if context.signature and not window:
+        check_length(total, context.signature, trace.where)
     context.spend(max(0, total - len(trace)) * len(trace.values))
     step, runs = ratio * (paced.step or 1), []
     for first, stop, length, stretch in zip(

@@ -63,8 +63,8 @@ def _samples(span: int | str | None, setting: str, rate: float | None) -> int | 
         return span
     if rate is None:
         raise InvalidInput(
-            f"{setting}: {span} is a time, but the data has no timestamps and no rate. "
-            f"Give sample_rate, or give {setting} in samples."
+            f"{setting}: {span} is a time, but the data's rate is not known. "
+            f"Give sample_rate or time_unit, or give {setting} in samples."
         )
     samples = round(seconds(span) * rate)
     if not 1 <= samples <= 10**9:
