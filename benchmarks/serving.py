@@ -78,7 +78,7 @@ def main() -> None:
         calls = [(ours.url, question), (ours.url, {**question, "vector": True}), (theirs.url, theirs.body)]
         loads = [[load(url, body, 3, 16) for url, body in calls] for _ in range(ROUNDS)]
         assert not any(one.failed for turn in loads for one in turn)
-        memory = [psutil.Process(one.process.pid).memory_info().rss / 2**20 for one in processes]
+        memory = [psutil.Process(one.process.pid).memory_info() for one in processes]
 
     plain, with_vector, rival = (
         median(one.per_second for one in column) for column in zip(*loads, strict=True)
@@ -87,7 +87,8 @@ def main() -> None:
         ("Requests a second, without the vector", plain, rival, 0),
         ("Requests a second, with it", with_vector, rival, 0),
         ("Restart to first answer, s", *map(median, zip(*restarts, strict=True)), 2),
-        ("Resident memory after the load, MiB", *memory, 0),
+        ("Resident memory after the load, MiB", *(one.rss / 2**20 for one in memory), 0),
+        ("Of that, not mapped from files, MiB", *((one.rss - one.shared) / 2**20 for one in memory), 0),
     ]
     print_table(
         [f"Length {X.shape[2]}", "Wavewords", "MiniRocket app", "Ratio"],
