@@ -124,10 +124,11 @@ def cost(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:
         return time.thread_time() - start
 
     def added(batches: list[Batch]) -> float:
-        ratios = [seconds(bundle.answer, batches) / seconds(predict, batches) for _ in range(15)]
-        return float(np.median(ratios)) - 1
+        rounds = [[seconds(call, batches) for call in (bundle.answer, predict)] for _ in range(30)]
+        answering, predicting = np.min(rounds, axis=0)
+        return answering / predicting - 1
 
-    series = trial.draw(rng, 64)
+    series = trial.draw(rng, 32)
     alone, together = [Batch.of([one]) for one in series], [Batch.of(series)]
     return {"time added, alone": added(alone), "time added, in a batch": added(together)}
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tests.engine.fitting import batch_of, fitted, waves
 from wavewords.engine.methods import METHODS
 from wavewords.engine.occlusion import FEWEST_PATCHES, MOST_PATCHES, SAMPLES, lead, occlude
+from wavewords.engine.shares import blurred
 
 WIDTH = 16
 
@@ -55,11 +56,23 @@ def test_hiding_the_most_relevant_tenth_hurts_more_than_hiding_another():
     assert relevant > 3 * abs(other)
 
 
-def test_the_default_models_shares_sum_to_the_lead():
+def test_the_default_models_shares_sum_to_the_lead_over_its_two_baselines():
     bundle, series = motif_model(), planted(1, np.random.default_rng(1))[0][0]
-    constant = lead(bundle.classifier.bias[None], 1)
-    expected = lead(bundle.scores(batch_of([series])), 1) - constant
-    assert bundle.explain(series, 1).sum() == pytest.approx(expected[0], abs=1e-3)
+    batch = batch_of([series, blurred(series)])
+    own, blur = bundle.vectorizer.features(bundle.vectorizer.encode(batch), batch.lengths)
+    leads = lead(bundle.classifier.scores(np.array([own, blur, bundle.usual * (own > 0)])), 1)
+    assert bundle.explain(series, 1).sum() == pytest.approx(leads[0] - leads[1:].mean(), abs=1e-3)
+
+
+def test_a_difference_of_level_is_credited_to_its_channel():
+    series, y = waves(32, 41, np.random.default_rng(0), channels=3), np.arange(41) % 2
+    series[y == 0, 2] += 1
+    by_channel = fitted(series[:40], y[:40]).explain(series[40], 0).sum(axis=1)
+    assert by_channel[2] > 2 * abs(by_channel[:2]).max()
+
+
+def test_a_blur_is_a_centred_moving_average():
+    assert blurred(np.array([[3.0, 0, 0, 9, 0]])).tolist() == [[2, 1, 3, 3, 3]]
 
 
 def test_what_speaks_for_one_of_two_classes_speaks_against_the_other():

@@ -1,10 +1,11 @@
 """A fitted set of stages, and the answers that it gives."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from wavewords.engine.arrays import Array, Floats, Ints
+from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.calibration import Calibration, fit_calibration
 from wavewords.engine.classifiers.base import Classifier
@@ -12,6 +13,7 @@ from wavewords.engine.folds import Folds
 from wavewords.engine.method import Fit, Method
 from wavewords.engine.novelty import Novelty, fit_novelty
 from wavewords.engine.occlusion import occlude
+from wavewords.engine.shares import shares, usual_features
 from wavewords.engine.stage import Stage, require
 from wavewords.engine.vectorizer import CHUNK, Vectorizer
 from wavewords.engine.work import Work, chunks, in_threads
@@ -31,11 +33,13 @@ class Bundle(Stage, kind="bundle"):
     classifier: Classifier
     calibration: Calibration
     novelty: Novelty
+    usual: Annotated[Singles, "size"]  # the features of an average training series
 
     def check(self) -> None:
         channels, size, classes = self.vectorizer.channel_count, self.vectorizer.size, self.classifier.classes
         require(classes >= 2, "it has fewer than two classes")
         require(self.classifier.size == size, "the classifier reads another vector")
+        require(len(self.usual) == size, "the usual features are of another vector")
         require(self.novelty.fits(channels, size, classes), "its novelty belongs to another model")
 
     def scores(self, batch: Batch, *, threads: int = 1) -> Floats:
@@ -59,7 +63,7 @@ class Bundle(Stage, kind="bundle"):
     def explain(self, series: Floats, label: int) -> Floats:
         """(channels, samples): how much each sample speaks for the class, or below zero against it."""
         direction = self.classifier.direction(label)
-        exact = None if direction is None else self.vectorizer.relevance(series, direction)
+        exact = None if direction is None else shares(self.vectorizer, series, direction, self.usual)
         return occlude(self.scores, series, label) if exact is None else exact
 
 
@@ -72,7 +76,8 @@ def fit_bundle(method: Method, batch: Batch, folds: Folds, work: Work) -> tuple[
     calibration = _calibrate(fit, folds.y)
     normalized = bool(fit.options.get("normalize"))
     novelty = fit_novelty(fit.features, folds, fit.held_out, calibration, normalized=normalized)
-    return Bundle(fit.features.vectorizer, fit.classifier, calibration, novelty), fit
+    usual = usual_features(fit.features, folds.y)
+    return Bundle(fit.features.vectorizer, fit.classifier, calibration, novelty, usual), fit
 
 
 def _calibrate(fit: Fit, y: Ints) -> Calibration:

@@ -29,7 +29,7 @@ PRIOR = 2  # series' worth of the pooled distance in each class's own
 LEAST_SPREADS = 1.5  # in a radius: near copies in the training set must not shrink it to nothing
 BENEFIT = 1.4  # over the root of its size: a class's least radius, as a share of the gap to the next
 TRIMMED = 1.1  # times the distance of a training series that lost its last sample
-FEW = 8  # a cut that rests on this few distances is doubled
+FEW = 8  # a cut that rests on this few distances is widened 2.7 times; on 100, by 8%
 
 
 @dataclass(frozen=True)
@@ -164,4 +164,4 @@ def _cut(distances: Floats) -> float:
 
 def _caution(distances: Floats, few: float) -> float:
     """The next series lies beyond the farthest of n once in n + 1 times, so a cut on few is widened."""
-    return 1 + few / max(len(distances), 1)
+    return float(np.exp(few / max(len(distances), 2)))
