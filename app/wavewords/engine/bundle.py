@@ -19,7 +19,7 @@ from wavewords.engine.vectorizer import CHUNK, Vectorizer
 from wavewords.engine.work import Work, chunks, in_threads
 
 
-@dataclass(frozen=True)
+@dataclass  # one is made for every call, and a frozen one takes twice as long
 class Answers:
     classes: Ints
     probabilities: Floats  # (series, classes)
