@@ -4,6 +4,7 @@ import io
 import os
 import re
 import resource
+import subprocess
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -99,6 +100,43 @@ def test_a_write_that_does_not_fit_fails_that_version_alone(start):
     assert not list((server.models / ".partial").iterdir())
 
 
+@pytest.mark.packaging  # it needs root, as those do
+def test_a_full_disk_can_be_freed_through_the_api(start, tmp_path):
+    (tmp_path / "models").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", tmp_path / "models"], check=True)
+    try:
+        server = start()
+        for name in ("m", "old", "older"):
+            server.train(name, up_and_zig())
+        until(lambda: not list((server.models / ".jobs").iterdir()))
+        with pytest.raises(OSError, match="No space"):
+            (server.models / "filler").write_bytes(bytes(5_000_000))
+        assert server.http.delete("/models/old").status_code == 204
+        assert server.train("m", up_and_zig(), 507, options={"groups": 2048})["code"] == "storage_full"
+        assert server.classify("m", UP)["version"] == 1
+        assert server.http.delete("/models/older").status_code == 204
+        assert server.train("m", up_and_zig(), options={"groups": 64})["live"]
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path / "models"], check=True)
+
+
+def test_a_version_that_can_never_be_written_does_not_hold_up_the_queue(server, name):
+    server.train(name, up_and_zig())
+    (server.models / name / "2").touch()
+    assert "models folder" in server.train(name, up_and_zig(), 422)["detail"]
+    assert server.train(name, up_and_zig())["live"]
+
+
+def test_a_record_restored_from_a_backup_never_adopts_later_files(server, name):
+    server.train(name, up_and_zig())
+    record = server.models / name / "model.json"
+    backup = record.read_bytes()
+    server.train(name, up_and_zig(("old", "older")))
+    record.write_bytes(backup)
+    assert server.train(name, up_and_zig(("new", "newer")))["version"] == 3
+    assert server.classify(name, UP)["label"] == "new"
+
+
 def newer_format(content):
     buffer = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(buffer, "w") as new:
@@ -124,6 +162,7 @@ def test_a_bad_bundle_harms_its_own_version_only(server, name, damage, code):
 
 def test_a_damaged_model_does_not_keep_the_others_from_starting(start):
     first = start()
+    (first.models / "unreadable" / "model.json").mkdir(parents=True)
     for name in ("a", "b", "c"):
         first.train(name, up_and_zig())
     first.kill()
@@ -192,4 +231,9 @@ def test_the_sweep_clears_what_a_crash_left_and_nothing_else(tmp_path):
     store.sweep()
     assert store.claimable_jobs() == []
     left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
-    assert left - {".lock"} == {"m/model.json", "m/1/bundle.npz", "lost-record/1/bundle.npz", ".jobs/m.3.npz"}
+    assert left - {".lock", ".reserve"} == {
+        "m/model.json",
+        "m/1/bundle.npz",
+        "lost-record/1/bundle.npz",
+        ".jobs/m.3.npz",
+    }

@@ -59,6 +59,7 @@ def evaluate(served: Served, request: EvaluateRequest, settings: Settings) -> Ev
         )
     spare = iter(range(len(card.labels), len(card.labels) + len(unknown)))
     y = np.array([next(spare) if match is None else match for match in matches])[data.y]
+    settings.enforce("max_reply_values", len(y) * len(card.labels), "The number of series times classes")
     probabilities = bundle.calibration.probabilities(bundle.scores(data.batch, threads=settings.cores))
     report = make_report(
         y, np.arange(len(y)), probabilities, card.labels + unknown, data.origins, "the data sent"

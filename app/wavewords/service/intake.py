@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from wavewords.engine.methods import choose_method
-from wavewords.errors import InvalidInput, QueueFull, WavewordsError
+from wavewords.errors import InvalidInput, LimitExceeded, QueueFull, WavewordsError
 from wavewords.inputs.read import read_labelled
 from wavewords.logs import log
 from wavewords.service.registry import warm_up
@@ -42,7 +42,7 @@ class Intake:
         )
         if idempotency_key:
             entry.idempotency_key = hashlib.sha256(idempotency_key.encode()).hexdigest()
-            entry.fingerprint = hashlib.sha256(job).hexdigest()
+            entry.fingerprint = f"{hashlib.sha256(job).hexdigest()} {request.promote}"
         with self._queueing:
             if earlier := _earlier(self.store.record(name), entry):
                 return earlier
@@ -83,8 +83,16 @@ class Intake:
         write: Callable[[], None],
         finish: Callable[[Record, Entry], None] = lambda record, entry: None,
     ) -> int:
+        highest = self.store.highest_number(name)
+
         def reserve(record: Record) -> int:
-            self.settings.enforce("max_versions", len(record.versions) + 1, "The model's number of versions")
+            if len(record.versions) >= self.settings.max_versions:
+                raise LimitExceeded(
+                    f"The model has {len(record.versions):,} versions, which is the limit. "
+                    "Delete old or failed ones, or raise WAVEWORDS_MAX_VERSIONS."
+                )
+            if highest > record.last_number:
+                record.last_number = record.inherited = highest
             record.last_number += 1
             return record.last_number
 

@@ -81,7 +81,7 @@ class Registry:
             self._remember(record, began)
         except Unavailable:
             return  # serve on from what is loaded
-        except WavewordsError:
+        except (WavewordsError, MemoryError):
             with self._changing:
                 self._records.pop(name, None)  # the next call finds out why
 
@@ -91,8 +91,8 @@ class Registry:
             if record.live and self._room() > 0.5:
                 try:
                     self.get(record.name, None)
-                except WavewordsError as error:
-                    log("a model cannot be loaded", logging.WARNING, model=record.name, cause=error.detail)
+                except (WavewordsError, MemoryError) as error:
+                    log("a model cannot be loaded", logging.WARNING, model=record.name, cause=repr(error))
         return bool(self._served)
 
     def follow(self, stop: threading.Event) -> None:

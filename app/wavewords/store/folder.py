@@ -12,6 +12,7 @@ from filelock import FileLock
 from wavewords.errors import StorageFull, Unavailable, WavewordsError
 
 PARTIAL = ".partial"  # holds files until they are whole
+RESERVE, RESERVE_BYTES = ".reserve", 1 << 18  # given up on a full disk, to record a failure or a deletion
 
 
 class Folder:
@@ -33,13 +34,19 @@ class Folder:
         with self._staged(content) as staged, self._locked():
             if not Path(self.root, key).exists():
                 self._publish(staged, key)
+            if not Path(self.root, RESERVE).exists():
+                with suppress(StorageFull):
+                    self._replace(RESERVE, os.urandom(RESERVE_BYTES))  # random, so no disk compresses it
 
     def update(self, key: str, change: Callable[[bytes | None], bytes | None]) -> None:
         with self._locked():
             content = change(self.read(key))
             if content is not None:
-                with self._staged(content) as staged:
-                    self._publish(staged, key)
+                try:
+                    self._replace(key, content)
+                except StorageFull:
+                    Path(self.root, RESERVE).unlink(missing_ok=True)
+                    self._replace(key, content)
 
     def delete(self, key: str) -> None:
         path = Path(self.root, key)
@@ -80,6 +87,10 @@ class Folder:
                 yield path
             finally:
                 path.unlink(missing_ok=True)
+
+    def _replace(self, key: str, content: bytes) -> None:
+        with self._staged(content) as staged:
+            self._publish(staged, key)
 
     def _publish(self, staged: Path, key: str) -> None:
         path = Path(self.root, key)

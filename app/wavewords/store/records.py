@@ -65,6 +65,7 @@ class Record(BaseModel):
     format: Literal[1] = 1
     name: str
     last_number: int = 0
+    inherited: int = 0  # files up to this number may be from before a restore, and are never swept
     live: int | None = None
     outranked: int = 0  # jobs up to this number were running at a rollback
     versions: dict[int, Entry] = {}

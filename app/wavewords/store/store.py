@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal, TypeVar
 
 from pydantic import ValidationError
@@ -39,7 +39,7 @@ class Store:
         """Every model that has versions. One whose record is damaged does not hide the others."""
         records = []
         for folder in sorted(self.blobs.folders()):
-            with suppress(InvalidInput):
+            with self._passing_over_damage():
                 records.append(self.record_in(folder))
         return [record for record in records if record.versions]
 
@@ -61,6 +61,15 @@ class Store:
 
         self.blobs.update(_record_key(name), apply)
         return results[-1]
+
+    def highest_number(self, name: str) -> int:
+        """By the files, which know of later versions than a record that was restored from a backup."""
+        files = [_FILE_KEY.fullmatch(key) for key in self.blobs.files(_folder(name))]
+        jobs = [_JOB_KEY.fullmatch(key) for key in self.blobs.files(JOBS)]
+        numbers = [one[1] for one in files if one] + [
+            one[2] for one in jobs if one and one[1] == _folder(name)
+        ]
+        return max(map(int, numbers), default=0)
 
     def read_file(self, name: str, number: int, file: FileName) -> bytes | None:
         return self.blobs.read(_file_key(name, number, file))
@@ -87,7 +96,7 @@ class Store:
         """The jobs that nobody is working on, oldest first. Clears away the data of those that ended."""
         jobs = []
         for key, written in sorted(self.blobs.files(JOBS).items(), key=lambda item: item[1]):
-            with suppress(InvalidInput):
+            with self._passing_over_damage():
                 if match := _JOB_KEY.fullmatch(key):
                     record = self.record_in(match[1])
                     entry = record.versions.get(int(match[2]))
@@ -106,8 +115,14 @@ class Store:
             if _abandoned(written):
                 self.blobs.delete(key)
         for folder in self.blobs.folders():
-            with suppress(InvalidInput):
+            with self._passing_over_damage():
                 self._sweep_model(folder)
+
+    @contextmanager
+    def _passing_over_damage(self) -> Iterator[None]:
+        """In a folder, a file that cannot be read is one model's trouble. In a bucket it is everyone's."""
+        with suppress(InvalidInput) if self.blobs.remote else suppress(InvalidInput, Unavailable):
+            yield
 
     def _sweep_model(self, folder: str) -> None:
         record = self.record_in(folder)
@@ -116,8 +131,8 @@ class Store:
         }
         for key, written in self.blobs.files(folder).items():
             match = _FILE_KEY.fullmatch(key)
-            # A number that the record never gave out is not ours to delete: the record may be lost.
-            ours = match and match[2] in FILES and int(match[1]) <= record.last_number
+            # A number that this record never gave out is not ours to delete: the true record may be lost.
+            ours = match and match[2] in FILES and record.inherited < int(match[1]) <= record.last_number
             if match and ours and int(match[1]) not in kept and _abandoned(written):
                 self.blobs.delete(key)
 

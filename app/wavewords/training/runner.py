@@ -18,6 +18,7 @@ from wavewords.training.promotion import make_ready
 from wavewords.training.worker import Worker, WorkerDied
 
 RENEW_SECONDS = 0.5
+SLOWEST_WRITE = 2e6  # bytes a second: the lease is not renewed while the files are written
 
 
 class _Lost(Exception):
@@ -59,16 +60,16 @@ class Attempt:
     def _attempt(self, attempts: int) -> None:
         allowed = self.settings.job_attempts
         if attempts > allowed:
-            return self._fail(_gave_up(allowed, "was lost with the process that ran it"))
+            return self._fail(_gave_up(allowed, "The process that ran it was lost."))
         self._log("job started", attempt=attempts)
         try:
             self._train()
-        except WorkerDied as death:
-            self._log("worker died", logging.WARNING, cause=str(death))
+        except (WorkerDied, Unavailable) as cause:  # while the store is down, this cannot be recorded either
+            self._log("attempt failed", logging.WARNING, cause=str(cause))
             return (
-                self._fail(_gave_up(allowed, str(death))) if attempts == allowed else self._release(attempts)
+                self._fail(_gave_up(allowed, str(cause))) if attempts == allowed else self._release(attempts)
             )
-        except (_Stopping, Unavailable):
+        except _Stopping:
             self._release(attempts - 1)  # no fault of the job's
         except WavewordsError as error:
             self._fail(error)
@@ -78,7 +79,7 @@ class Attempt:
         if job is None:
             raise TrainingFailed("The job's data is no longer in the store. Send it again.")
         card, files = self.worker.train(job, self._tick)
-        self._renew(0.99)
+        self._renew(0.99, sum(map(len, files.values())) / SLOWEST_WRITE)
         self.store.write_files(self.name, self.number, files)
         self._edit(lambda record, entry: make_ready(record, entry, card))
         self._log("job finished")
@@ -91,10 +92,10 @@ class Attempt:
                 self._renew(progress)
             self.renewed = time.monotonic()
 
-    def _renew(self, progress: float) -> None:
+    def _renew(self, progress: float, extra_seconds: float = 0) -> None:
         def renew(record: Record, entry: Entry) -> None:
             entry.progress = round(min(progress, 0.99), 3)
-            entry.lease = time.time() + self.settings.job_lease_seconds
+            entry.lease = time.time() + self.settings.job_lease_seconds + extra_seconds
 
         self._edit(renew)
 
@@ -127,8 +128,4 @@ class Attempt:
 
 
 def _gave_up(attempts: int, cause: str) -> TrainingFailed:
-    return TrainingFailed(
-        f"Training was given up after {attempts} attempts: the worker {cause}. "
-        "Send less data, or give the service more memory.",
-        code="worker_died",
-    )
+    return TrainingFailed(f"Training was given up after {attempts} attempts. {cause}")

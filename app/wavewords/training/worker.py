@@ -86,8 +86,8 @@ def _send(pipe: Connection, job: bytes) -> None:
 
 def _cause_of_death(code: int | None) -> str:
     if code == -signal.SIGKILL:
-        return "was killed, most likely for want of memory"
-    return f"crashed with exit code {code}"
+        return "The worker was killed, most likely for want of memory. Send less data, or give it more."
+    return f"The worker crashed with exit code {code}."
 
 
 def _serve_jobs(pipe: Connection, settings: Settings) -> None:
