@@ -152,6 +152,13 @@ def test_sources_keep_a_device_from_vouching_for_itself(server, name):
     assert report["accuracy"] < 0.75 and "sources" in report["validation"]
 
 
+def test_one_source_for_each_class_gives_a_sound_model_but_no_figure(server, name):
+    server.train(name, up_and_zig())
+    version = server.train(name, up_and_zig(), sources=["a"] * 4 + ["b"] * 4)
+    assert version["live"] and version["report"]["accuracy"] is None
+    assert server.classify(name, ZIG) == server.classify(name, ZIG, version=1) | {"version": 2}
+
+
 def test_evaluation_reports_each_figure_and_finds_the_wrong_label(server, name):
     server.train(name, up_and_zig((1, 2)))
     data = {"series": [UP, UP, UP, ZIG, ZIG], "labels": ["1.0", "1.0", "1.0", "2", "1.0"]}

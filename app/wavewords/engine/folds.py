@@ -1,6 +1,6 @@
 """Which series may vouch for which: the one source of held-out scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -30,17 +30,26 @@ class Folds:
     groups: Ints
     unit: Unit
     seed: int
+    vouches: bool = True  # False if the scores serve the fit only, and must not be reported
 
     @classmethod
     def of(
         cls, batch: Batch, y: Ints, *, sources: Ints | None = None, runs: Ints | None = None, seed: int = 0
     ) -> "Folds":
         """`runs` numbers the unbroken stretch of recording that each window was cut from."""
-        if sources is not None and (runs is None or _shared(y, sources).mean() > 0.5):
-            return cls(batch, y, sources, "source", seed)
-        if runs is not None:
+        if sources is None:
+            if runs is None:
+                return cls(batch, y, np.arange(len(y)), "series", seed)
             return cls(batch, y, _stretches(y, runs), "stretch", seed)
-        return cls(batch, y, np.arange(len(y)), "series", seed)
+        shared = _shared(y, sources)
+        if runs is not None and shared.mean() <= 0.5:  # as with one file for each class
+            groups = np.where(shared[y], sources, sources.max() + 1 + _stretches(y, runs))
+            return cls(batch, y, groups, "stretch", seed)
+        by_source = cls(batch, y, sources, "source", seed)
+        # With no source to spare, a calibration on flattering scores still beats one on none.
+        return (
+            by_source if by_source.splits else replace(cls.of(batch, y, runs=runs, seed=seed), vouches=False)
+        )
 
     @property
     def classes(self) -> int:
@@ -68,9 +77,9 @@ class Folds:
         return fold
 
 
-def _shared(y: Ints, sources: Ints) -> Floats:
-    """For each class, 1 if several sources have it."""
-    return (np.bincount(np.unique(np.stack([y, sources]), axis=1)[0]) > 1).astype(np.float64)
+def _shared(y: Ints, sources: Ints) -> np.typing.NDArray[np.bool_]:
+    """For each class, whether several sources have it."""
+    return np.bincount(np.unique(np.stack([y, sources]), axis=1)[0]) > 1
 
 
 def _stretches(y: Ints, runs: Ints) -> Ints:

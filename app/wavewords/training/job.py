@@ -69,14 +69,23 @@ class Job:
         data = self.dataset
         folds = Folds.of(data.batch, data.y, sources=data.sources, runs=data.runs, seed=self.seed)
         bundle, fit = fit_bundle(choose_method(self.method, self.options), data.batch, folds, work)
-        probabilities = bundle.calibration.probabilities(fit.held_out.scores)
-        rows, validation = fit.held_out.rows, VALIDATION[folds.unit]
+        reported = slice(None if folds.vouches else 0)
+        rows, probabilities = fit.held_out.rows, bundle.calibration.probabilities(fit.held_out.scores)
+        validation = VALIDATION[folds.unit if folds.vouches else "source"]
+        report = make_report(
+            data.y, rows[reported], probabilities[reported], data.labels, data.origins, validation
+        )
+        if folds.unit == "stretch" and data.sources is not None:
+            report.notes.append(
+                "Half or more of the classes come from one source each, and were validated on other "
+                "stretches of that source. Expect less of a new one."
+            )
         card = Card(
             method=self.method,
             options=fit.options,
             labels=data.labels,
             signature=data.signature,
-            report=make_report(data.y, rows, probabilities, data.labels, data.origins, validation),
+            report=report,
             search=fit.search,
         )
         return Model(card, bundle)

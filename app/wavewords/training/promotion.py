@@ -33,6 +33,6 @@ def _held_back(record: Record, entry: Entry) -> str | None:
         return None
     if refusal := Signature.model_validate(entry.signature).refuses(Signature.model_validate(live.signature)):
         return f"it would refuse what callers of the live version {live.number} send: {refusal}"
-    if live.beats_baseline and not entry.beats_baseline:
+    if live.beats_baseline and entry.beats_baseline is False:
         return f"the live version {live.number} beats the majority class, and this one does not"
     return None
