@@ -19,8 +19,6 @@ spec:
     metadata:
       labels: { app: wavewords-api }
     spec:
-      # Otherwise a service's address arrives as WAVEWORDS_PORT=tcp://..., over our own setting.
-      enableServiceLinks: false
       automountServiceAccountToken: false
       securityContext: { runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001 }
       containers:
@@ -71,7 +69,6 @@ spec:
     metadata:
       labels: { app: wavewords-worker }
     spec:
-      enableServiceLinks: false
       automountServiceAccountToken: false
       securityContext: { runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001 }
       containers:
@@ -137,7 +134,7 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  name: wavewords
+  name: wavewords-api
 spec:
   selector: { app: wavewords-api }
   ports:

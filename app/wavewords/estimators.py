@@ -23,10 +23,12 @@ from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work
 from wavewords.errors import InvalidInput
 from wavewords.inputs.arrays import read_arrays, signature_of
-from wavewords.settings import load_settings
+from wavewords.settings import ConfiguredLimits
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _result: str  # the attribute that a fit ends by setting
+
     def __init__(
         self,
         method: str = "multibrief",
@@ -45,10 +47,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _prepare(self, X: Any, y: Any, sources: Any) -> tuple[Method, Batch, Folds | None, Work]:
+        self.__dict__.pop(self._result, None)  # a fit that fails must not leave half of the last one
         if issparse(X):
             raise InvalidInput("X: sparse input is not supported. Call X.toarray() first.")
         options = {name: np.array(value).tolist() for name, value in (self.options or {}).items()}
-        method, limits = choose_method(self.method, options), load_settings()
+        method, limits = choose_method(self.method, options), ConfiguredLimits()
         batch = read_arrays(X, None, limits)
         state = self.random_state
         seed = int(state) if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
@@ -73,7 +76,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _read(self, X: Any) -> Batch:
         # Not check_is_fitted, which takes a good part of the time that one series does.
-        if "_signature" not in vars(self):
+        if self._result not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return read_arrays(X, self._signature, self._limits)
 
@@ -88,6 +91,8 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     `X` is (series, samples), (series, channels, samples), or a list of arrays of different lengths.
     NaN marks a missing sample. `options` are those of a training request, such as `{"groups": 128}`.
     """
+
+    _result = "bundle_"
 
     def fit(self, X: Any, y: Any, sources: Any = None) -> Self:
         """`sources` names each series' device or recording, which validation then keeps in one fold."""
@@ -131,6 +136,8 @@ class WaveWordsEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estim
 
     It takes what `WaveWordsClassifier` takes. Labels are optional; with them, options are searched.
     """
+
+    _result = "vectorizer_"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,9 +10,11 @@ from wavewords.errors import validating
 from wavewords.limits import MIB, Limits
 
 
-class Settings(BaseSettings, Limits):
+class ConfiguredLimits(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="WAVEWORDS_", env_ignore_empty=True)
 
+
+class Settings(ConfiguredLimits):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     models: str = "./models"
@@ -31,6 +33,7 @@ class Settings(BaseSettings, Limits):
 
     max_queued_jobs: PositiveInt = 32
     max_in_flight: PositiveInt = 512
+    max_bulk_work: PositiveInt = 2
     max_versions: PositiveInt = 1_000
     max_cached_models: PositiveInt = 64
     max_cached_bytes: PositiveInt = 1024 * MIB

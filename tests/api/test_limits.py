@@ -152,6 +152,37 @@ def test_a_broken_form_is_refused(server, kind):
     assert reply.status_code in (400, 422)
 
 
+def test_a_form_that_is_cut_short_is_refused(server):
+    file = ("file", ("a.csv", ",".join(map(str, ["up", *UP]))))
+    request = httpx.Request("POST", "http://unsent", files=[file, file])
+    kind = {"Content-Type": request.headers["Content-Type"]}
+    assert server.http.post("/classify/batch?model=m", content=request.read(), headers=kind).is_success
+    assert (
+        server.http.post("/classify/batch?model=m", content=request.read()[:-45], headers=kind).status_code
+        == 400
+    )
+
+
+def test_a_repeated_field_is_a_list_or_must_agree(server, name):
+    table = "label,x,y,z\n" + "".join(f"{t // 32},{t % 5},{t % 3},{t}\n" for t in range(64))
+    form = {"data": {"channels": ["x", "y"], "window": 16}, "files": {"file": ("a.csv", table)}}
+    assert server.http.post(f"/models/{name}/train", **form).json()["signature"]["channel_names"] == [
+        "x",
+        "y",
+    ]
+    assert server.http.post(f"/models/{name}/train?seed=1&seed=2", **form).status_code == 422
+    assert server.http.post(
+        "/classify?vector=0", json={"model": "m", "series": UP, "vector": False}
+    ).is_success
+    assert server.http.put(f"/models/{name}/live?version=1").is_success
+
+
+def test_a_string_that_never_ends_is_refused():
+    """Searched anew from each quote, this one would take hours."""
+    with pytest.raises(BadRequest):
+        parse_json(b'"' + b'\\"' * 50_000 + b"," * 51_000_000, Limits(max_unpacked_bytes=2**32))
+
+
 @given(st.integers(1, 30), st.text('[]{}"\\a', max_size=30))
 def test_depth_counts_brackets_outside_strings_only(depth, text):
     body = ("[" * depth + json.dumps(text) + "]" * depth).encode()

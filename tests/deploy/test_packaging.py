@@ -148,7 +148,9 @@ def test_the_compose_file_is_valid_and_locked_down():
 
 def test_the_manifests_probe_routes_that_exist(server):
     manifests = yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())
-    (api,) = [one for one in manifests if one["metadata"]["name"] == "wavewords-api"]
+    (api,) = [
+        one for one in manifests if (one["kind"], one["metadata"]["name"]) == ("Deployment", "wavewords-api")
+    ]
     (container,) = api["spec"]["template"]["spec"]["containers"]
     for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
         assert server.await_ready().http.get(container[probe]["httpGet"]["path"]).status_code == 200

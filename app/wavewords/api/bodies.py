@@ -20,7 +20,9 @@ from wavewords.inputs.read import is_device_payload
 from wavewords.limits import MIB
 from wavewords.settings import Settings
 
-LISTS = ("labels", "sources")  # in a form or a query: JSON, separated by commas, or repeated
+SMALL_BYTES = 1 << 17
+LISTS = ("labels", "sources", "columns", "channels")  # as text: JSON, joined by commas, or repeated
+_SPELLINGS = {"true": "1", "false": "0"}
 
 
 @dataclass
@@ -30,6 +32,11 @@ class Body:
     size: int = 0
     content: IO[bytes] | None = None
     form: FormData | None = None
+
+    @property
+    def small(self) -> bool:
+        """A file never is, as it may unpack to any size."""
+        return self.size <= SMALL_BYTES and self.form is None
 
     def read(self) -> bytes:
         if self.content is None:
@@ -41,12 +48,11 @@ class Body:
         query = self._text_fields(parse_qsl(self.query.decode("latin-1"))) if self.query else {}
         fields = self._json_fields() if self.form is None else self._form_fields(self.form)
         for name in query.keys() & fields.keys():
-            if str(query[name]).lower() != str(fields[name]).lower():
-                raise InvalidInput(f"{shown(name)} differs between the query and the body. Send it once.")
+            _check_same(name, query[name], fields[name])
         return query | fields
 
     def _json_fields(self) -> dict[str, Any]:
-        parsed = parse_json(self.read(), self.settings)
+        parsed = parse_json(self.read(), self.settings) if self.size or not self.query else {}
         if not isinstance(parsed, dict) or ("series" not in parsed and is_device_payload(parsed)):
             return {"series": parsed}
         return parsed
@@ -61,16 +67,36 @@ class Body:
         return {**self._text_fields(texts), "series": Files(uploads)}
 
     def _text_fields(self, pairs: list[tuple[str, str]]) -> dict[str, Any]:
-        fields: dict[str, Any] = {name: text for name, text in pairs if text}
-        for name in fields.keys() & LISTS:
-            texts = [text for other, text in pairs if other == name]
-            if len(texts) > 1:
-                fields[name] = texts
-            elif texts[0].lstrip().startswith("["):
-                fields[name] = parse_json(texts[0].encode(errors="replace"), self.settings)
-            else:
-                fields[name] = [text.strip() for text in texts[0].split(",")]
-        return fields
+        given: dict[str, list[str]] = {}
+        for name, text in pairs:
+            given.setdefault(name, []).append(text)
+        return {name: self._text_value(name, texts) for name, texts in given.items() if any(texts)}
+
+    def _text_value(self, name: str, texts: list[str]) -> Any:
+        if name not in LISTS:
+            for other in texts[1:]:
+                _check_same(name, texts[0], other)
+            return texts[0]
+        if len(texts) > 1:
+            return texts
+        if texts[0].lstrip().startswith("["):
+            return parse_json(texts[0].encode(errors="replace"), self.settings)
+        return [text.strip() for text in texts[0].split(",")]
+
+
+class _FormParser(MultiPartParser):
+    """Starlette's own drops, without a word, the last part of a form that is cut short."""
+
+    spool_max_size = 1 << 16
+    ended = False
+
+    def on_end(self) -> None:
+        self.ended = True
+
+
+def _check_same(name: str, *values: object) -> None:
+    if len({_SPELLINGS.get(text.lower(), text) for text in map(str, values)}) > 1:
+        raise InvalidInput(f"{shown(name)} is given twice, with different values. Send it once.")
 
 
 @asynccontextmanager
@@ -83,11 +109,11 @@ async def received(request: Request, settings: Settings, limit: str) -> AsyncIte
     with SpooledTemporaryFile(MIB) as spool:
         try:
             if headers.get(b"content-type", b"").lower().startswith(b"multipart/form-data"):
-                parser = MultiPartParser(
-                    request.headers, pieces, max_files=settings.max_files, max_fields=2100
-                )
-                parser.spool_max_size = 1 << 16
+                parser = _FormParser(request.headers, pieces, max_files=settings.max_files, max_fields=2100)
                 body.form = await parser.parse()
+                if not parser.ended:
+                    await body.form.close()
+                    raise BadRequest("The form is cut short: it lacks its closing boundary.")
             else:
                 async for piece in pieces:
                     spool.write(piece)

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Request, Response
 
 from wavewords.api.bodies import received
 from wavewords.api.context import context, json_response
+from wavewords.errors import InvalidInput
 from wavewords.service import answers, timeline
 from wavewords.service.registry import Served
 from wavewords.service.requests import BatchRequest, ClassifyRequest, Question, RecordingRequest, parse
 from wavewords.settings import Settings
 
 Asked = TypeVar("Asked", bound=Question)
-INLINE_BYTES = 1 << 17
 
 router = APIRouter(tags=["Classify"])
 
@@ -24,7 +24,9 @@ async def classify(request: Request) -> Response:
     shared = context(request)
     settings, registry = shared.settings, shared.service.registry
     async with received(request, settings, "max_classify_bytes") as body:
-        asked = parse(ClassifyRequest, body.fields()) if body.size <= INLINE_BYTES and not body.form else None
+        if body.form is not None:
+            raise InvalidInput("/classify takes JSON. Send a file to /classify/batch or /classify/recording.")
+        asked = parse(ClassifyRequest, body.fields()) if body.small else None
         served = registry.loaded(asked.model, asked.version) if asked else None
 
         def answer() -> Response:
@@ -35,7 +37,7 @@ async def classify(request: Request) -> Response:
         # The hop to a thread would take longer than most answers do.
         if asked and served and served.quick and not asked.explain:
             return answer()
-        return await shared.work(answer, body.size)
+        return await shared.work(answer, small=body.small)
 
 
 @router.post("/classify/batch")
@@ -61,4 +63,5 @@ async def _in_bulk(
             served = shared.service.registry.get(asked.model, asked.version)
             return json_response(operation(served, asked, shared.settings))
 
-        return await shared.work(answer, body.size)
+        # A short recording with a small stride is still a lot of windows.
+        return await shared.work(answer, small=body.small and kind is BatchRequest)

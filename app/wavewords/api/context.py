@@ -1,7 +1,6 @@
 """What the routes share: the service, and the threads that do its heavy work."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -14,17 +13,17 @@ from wavewords.service.service import Service
 Result = TypeVar("Result")
 
 
+SMALL_AT_ONCE = 8
+
+
 class Context:
     def __init__(self, service: Service) -> None:
         self.service, self.settings = service, service.settings
+        self._small, self._bulk = CapacityLimiter(SMALL_AT_ONCE), CapacityLimiter(self.settings.max_bulk_work)
 
-    @cached_property
-    def _bulk(self) -> CapacityLimiter:
-        return CapacityLimiter(max(2, self.settings.cores))
-
-    async def work(self, task: Callable[[], Result], body_size: int) -> Result:
-        """Only a few large bodies are unpacked at once, and a device's small call never waits for them."""
-        return await to_thread.run_sync(task, limiter=self._bulk if body_size > 1 << 18 else None)
+    async def work(self, task: Callable[[], Result], *, small: bool = False) -> Result:
+        """Only a few memory-hungry tasks run at once, and a device's small call never waits for them."""
+        return await to_thread.run_sync(task, limiter=self._small if small else self._bulk)
 
 
 def context(request: Request) -> Context:

@@ -76,7 +76,7 @@ async def infer(name: str, request: Request) -> Response:
             outputs = _outputs(served, asked, series, shared.settings)
             return write_inference({"model_name": name, "model_version": str(served.number)}, asked, outputs)
 
-        return await shared.work(answer, body.size)
+        return await shared.work(answer, small=body.small)
 
 
 def _served(request: Request) -> Served:

@@ -13,8 +13,10 @@ from wavewords.limits import Limits
 LONG = 1 << 16  # bytes of text from which a list of numbers goes straight into an array
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
+# Strings match too, closed or not, so that no part of the text is searched twice.
 _LONG_LIST = re.compile(
-    rb'"(?:labels|sources|shape)"\s*:\s*\[|"(?:[^"\\]++|\\.)*+"|(\[[-+.,\deE\snulNa]{%d,}+\])' % LONG
+    rb'"(?:labels|sources|shape)"\s*+:\s*+\[|"(?:[^"\\]++|\\.)*+"?|(\[[-+.,\deE\snulNa]{%d,}+\])' % LONG,
+    re.DOTALL,
 )
 _NOT_INT64 = re.compile(rb"[.eEnN]|[1-8]\d{19}|9\d{18}")
 _MARK = "\0array "

@@ -35,7 +35,7 @@ async def train(name: str, request: Request) -> Response:
             number = shared.service.intake.train(name, asked, key)
             return shared.service.catalog.version(name, number), asked.wait
 
-        version, wait = await shared.work(queue, body.size)
+        version, wait = await shared.work(queue)
     version = await _wait(shared.service, version, wait)
     raise_if_failed(version)
     return _new_version(version)
@@ -52,7 +52,7 @@ async def evaluate(name: str, request: Request) -> Response:
             served = shared.service.registry.get(name, asked.version)
             return json_response(answers.evaluate(served, asked, shared.settings))
 
-        return await shared.work(report, body.size)
+        return await shared.work(report)
 
 
 @router.get("")
@@ -125,7 +125,7 @@ async def import_bundle(name: str, request: Request) -> Response:
             number = shared.service.intake.import_bundle(name, files.uploads[0].file.read(), asked)
             return shared.service.catalog.version(name, number)
 
-        return _new_version(await shared.work(add, shared.settings.max_model_bytes))  # it may unpack to that
+        return _new_version(await shared.work(add))
 
 
 async def _wait(service: Service, version: Version, seconds: float) -> Version:
