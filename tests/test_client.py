@@ -58,6 +58,14 @@ def test_a_frame_with_a_time_step_in_each_row(client, name):
     assert client.classify(name, frame[["x"]].iloc[-32:])["label"] == "zig"
 
 
+def test_a_frames_label_column_is_never_a_sample(client, name):
+    frame = pd.DataFrame(X).add_prefix("t").assign(kind=(Y == "up").astype(int))
+    assert client.train(name, frame, frame["kind"])["signature"]["longest"] == 32
+    assert client.train(name, frame.drop(columns="kind"), frame["kind"])["labels"] == [0, 1]
+    steps = recording()
+    assert client.train(name, steps[["x"]], steps["label"], window=32)["signature"]["window"] == 32
+
+
 def test_one_file_for_each_label(client, name, tmp_path):
     paths = [tmp_path / "a.csv", str(tmp_path / "b.csv")]
     for path, (_, part) in zip(paths, recording().groupby("label"), strict=True):
@@ -74,6 +82,8 @@ def test_errors_are_typed(client, name):
         client.classify("m", np.array([np.inf, *UP]))
     with pytest.raises(errors.InvalidInput, match="name"):
         client.delete_model("m/versions/1")
+    with pytest.raises(errors.InvalidInput):
+        client.classify("m", object())
     with pytest.raises(errors.Conflict):
         client.delete_version("m", 1)
     with Client(f"127.0.0.1:{free_port()}") as nobody, pytest.raises(errors.Unavailable):

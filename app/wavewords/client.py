@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import time
 import uuid
 from collections.abc import Callable
@@ -27,6 +28,8 @@ class Client:
     """
 
     def __init__(self, url: str, key: str | None = None, *, timeout: float = 300, retries: int = 2) -> None:
+        if key and not key.strip().isprintable():
+            raise InvalidInput("The key holds a line break or another control character.")
         headers = {b"Authorization": f"Bearer {key.strip()}".encode()} if key else {}
         url = url if "://" in url else f"http://{url}"
         try:
@@ -125,8 +128,8 @@ class Client:
 
     def _send(self, path: str, data: Any, fields: Reply, *, steps: bool = False, **options: Any) -> Reply:
         """Files and tables go as a form, for the server's readers. Anything else goes as JSON."""
-        if _is_frame(data) and _holds_only_samples(data, fields.get("labels")):
-            data = data.to_numpy().T if steps else data.to_numpy()
+        if _is_frame(data):
+            data, fields = _table_or_array(data, fields, steps)
         items = data if isinstance(data, list | tuple) and data and _is_path(data[0]) else [data]
         if not (_is_path(items[0]) or _is_frame(data)):
             return self._request("POST", path, content=_json(data, fields), **options)
@@ -175,10 +178,22 @@ def _is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "to_csv")
 
 
-def _holds_only_samples(frame: Any, labels: Any) -> bool:
-    """A frame that stands for an array: it has no headers, or its rows' labels come beside it."""
+def _table_or_array(frame: Any, fields: Reply, steps: bool) -> tuple[Any, Reply]:
+    """Only a frame of nothing but numbered samples is an array. In any other, a column may have a role."""
+    labels: Any = fields.get("labels")
     beside = labels is not None and not isinstance(labels, str) and len(labels) == len(frame)
-    return beside or frame.columns.dtype.kind == "i"
+    if steps and frame.columns.dtype.kind == "i":
+        return frame.to_numpy().T, fields
+    numbered = {re.sub(r"\d+$", "#", str(name)) for name in frame.columns}
+    has_roles = any(
+        value is not None for name, value in fields.items() if name.endswith(("_column", "window"))
+    )
+    if not has_roles and (numbered == {"#"} or (beside and len(numbered) == 1 and "#" in numbered.pop())):
+        return frame.to_numpy(float, na_value=float("nan")), fields
+    if not beside:
+        return frame, fields
+    labelled = frame.drop(columns=[getattr(labels, "name", None)], errors="ignore").assign(label=list(labels))
+    return labelled, {**fields, "labels": None, "label_column": "label"}
 
 
 def _with_index(frame: Any) -> Any:
@@ -198,18 +213,23 @@ def _plain(value: Any) -> Any:
     if _is_frame(value):
         named = value.columns.dtype.kind != "i"
         return _with_index(value).to_dict("records") if named else value.to_numpy().T
-    if not hasattr(value, "tolist"):
-        raise InvalidInput(f"Expected lists, arrays, DataFrames or paths; got {type(value).__name__}.")
-    return value.tolist()
+    return None if type(value).__name__ == "NAType" else value.tolist()
 
 
 def _json(series: Any, fields: Reply) -> bytes:
-    # Infinity stays infinity, for the server to refuse: as null it would pass for a missing sample.
     given = {name: value for name, value in fields.items() if value is not None}
-    return to_json({**given, "series": series}, fallback=_plain, inf_nan_mode="constants")
+    return _encoded({**given, "series": series})
+
+
+def _encoded(value: Any) -> bytes:
+    """Infinity stays infinity, for the server to refuse: as null it would pass for a missing sample."""
+    try:
+        return to_json(value, fallback=_plain, inf_nan_mode="constants")
+    except (AttributeError, ValueError) as error:
+        raise InvalidInput(f"Expected lists, arrays, DataFrames or paths. {error}.") from None
 
 
 def _text(name: str, value: Any) -> str:
     if isinstance(value, str) and name not in ("labels", "sources"):
         return value
-    return to_json([value] if isinstance(value, str) else value, fallback=_plain).decode()
+    return _encoded([value] if isinstance(value, str) else value).decode()

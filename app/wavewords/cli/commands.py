@@ -196,7 +196,9 @@ def worker(models: o.Models = None) -> None:
 
 @contextmanager
 def _backend(models: str | None, url: str | None, key: str | None) -> Iterator["Client | Local"]:
-    if url and not models:
+    if url and models:
+        raise typer.BadParameter("give --models or a server (--url, WAVEWORDS_URL), not both")
+    if url:
         from wavewords.client import Client
 
         with Client(url, key) as client:
