@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.inputs.helpers import train
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.roles import meaning
+from wavewords.inputs.traces.roles import meaning
 
 PAGE = (Path(__file__).parents[2] / "docs/data.md").read_text(encoding="utf-8")
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.inputs.helpers import batch, labels, model, noise, recording, refusal, series, table, train, values
-from wavewords.inputs.resample import Grid, resample
+from wavewords.inputs.recordings.resample import Grid, resample
 
 NS = 1_700_000_000_123_456_789
 X100 = model(10, "x", rate=100)

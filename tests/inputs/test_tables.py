@@ -174,6 +174,12 @@ def test_a_header_gives_the_times_unit(name):
     assert train(text, window=2).signature.sample_rate == 100
 
 
+def test_a_units_row_of_dashes_is_no_data():
+    assert values(train(with_line(csv(steps(40)), 1, ",,-,-"), window=10)) == values(
+        train(csv(steps(40)), window=10)
+    )
+
+
 def test_a_units_row_gives_the_times_unit():
     text = with_line(table(time=range(0, 80, 10), label="aaaabbbb", x=range(8)), 1, "ms,-,m/s2")
     assert train(text, window=2).signature.sample_rate == 100
@@ -204,6 +210,12 @@ def test_later_files_need_no_settings_and_may_lack_the_labels():
     for kept in ([0, 1, 2, 3], [0, 2, 3], [2, 3]):
         found = recording(csv([row[at] for at in kept] for row in rows), trained)
         assert found.windows[1].tolist() == [list(range(8, 16)), list(range(-8, -16, -1))]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_a_file_of_many_blocks_keeps_its_accents(encoding):
+    data = train(csv(ROWS * 1100).encode(encoding))
+    assert labels(data) == NAMES * 1100
 
 
 def test_a_single_column_with_decimal_commas_is_one_channel():

@@ -15,11 +15,11 @@ from wavewords.inputs.dataset import Dataset, Label, Signature
 from wavewords.inputs.labels import classes, numbered, spelling
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.names import counted, listed, matches
-from wavewords.inputs.order import Paced, even_rate
-from wavewords.inputs.series import cuts, need_rate, paced, recording_rate, whole
-from wavewords.inputs.timeline import timeline
-from wavewords.inputs.trace import Trace
-from wavewords.inputs.windows import Cut, own_steps
+from wavewords.inputs.recordings.order import Paced, even_rate
+from wavewords.inputs.recordings.series import cuts, need_rate, paced, recording_rate, whole
+from wavewords.inputs.recordings.timeline import timeline
+from wavewords.inputs.recordings.windows import Cut, own_steps
+from wavewords.inputs.traces.trace import Trace
 
 _MOST_NOTES = 10
 

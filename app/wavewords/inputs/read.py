@@ -1,7 +1,7 @@
 """Every way in: what a request holds, as the series that a model learns from or classifies.
 
-`data` is `Files`, or a parsed JSON value. Formats are read into traces (forms, devices, files), which
-are put in order (order), made even (timeline), and then taken whole (series) or cut (windows).
+`data` is `Files`, or a parsed JSON value. `files` and `payloads` read each format into `traces`, which
+`recordings` puts in order, makes even, and then takes whole or cuts into windows.
 """
 
 from collections.abc import Iterator
@@ -14,16 +14,16 @@ from wavewords.errors import InvalidInput, LimitExceeded, shown
 from wavewords.inputs.arrays import read_arrays, signature_of
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Dataset, Files, Reading, Recording, Signature
-from wavewords.inputs.devices import is_device_payload
-from wavewords.inputs.files import read_file
-from wavewords.inputs.forms import is_one_series, read_json
+from wavewords.inputs.files.upload import read_file
 from wavewords.inputs.labelled import dataset, respell
 from wavewords.inputs.labels import match_labels, one_each
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.series import by_id, cuts, needs_window, paced, recording_rate, whole
-from wavewords.inputs.timeline import timeline
-from wavewords.inputs.trace import Trace
-from wavewords.inputs.windows import Cut, recording
+from wavewords.inputs.payloads.devices import is_device_payload
+from wavewords.inputs.payloads.forms import is_one_series, read_json
+from wavewords.inputs.recordings.series import by_id, cuts, needs_window, paced, recording_rate, whole
+from wavewords.inputs.recordings.timeline import timeline
+from wavewords.inputs.recordings.windows import Cut, recording
+from wavewords.inputs.traces.trace import Trace
 from wavewords.limits import Limits
 
 __all__ = [

@@ -9,13 +9,13 @@ import numpy as np
 
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.context import Context
+from wavewords.inputs.files.lines import Line, traces
+from wavewords.inputs.files.table import Table
+from wavewords.inputs.files.text import count
 from wavewords.inputs.layout import MAX_COLUMNS
-from wavewords.inputs.lines import Line, traces
 from wavewords.inputs.names import counted, listed
-from wavewords.inputs.roles import Column, assign
-from wavewords.inputs.table import Table
-from wavewords.inputs.text import count
-from wavewords.inputs.trace import Trace
+from wavewords.inputs.traces.roles import Column, assign
+from wavewords.inputs.traces.trace import Trace
 
 Split = tuple[int, list[str], str, int]  # a line's number, its other cells, its samples and how many
 

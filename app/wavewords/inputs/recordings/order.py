@@ -8,7 +8,7 @@ from wavewords.engine.arrays import Array, Ints
 from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
 from wavewords.inputs.layout import FASTEST, SLOWEST
-from wavewords.inputs.trace import Trace, pieces
+from wavewords.inputs.traces.trace import Trace, pieces
 
 GAP = 10  # a pause or a hole of more steps than this is a gap: it is never interpolated
 NONE: Ints = np.empty(0, np.int64)

@@ -11,10 +11,10 @@ from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Recording, Time
 from wavewords.inputs.layout import seconds
-from wavewords.inputs.order import Paced
+from wavewords.inputs.recordings.order import Paced
+from wavewords.inputs.recordings.timeline import Run, Timeline
 from wavewords.inputs.samples import check_length
-from wavewords.inputs.timeline import Run, Timeline
-from wavewords.inputs.trace import PIECE, pieces
+from wavewords.inputs.traces.trace import PIECE, pieces
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from wavewords.engine.arrays import Array
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Time
-from wavewords.inputs.dates import Dates
 from wavewords.inputs.layout import TICKS
 from wavewords.inputs.names import parts
+from wavewords.inputs.traces.dates import Dates
 
 LATEST = 2**62  # so that the difference of two timestamps fits in 64 bits
 

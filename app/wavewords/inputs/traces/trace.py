@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints
-from wavewords.inputs.clock import Clock
 from wavewords.inputs.dataset import Label
+from wavewords.inputs.traces.clock import Clock
 
 PIECE = 1 << 16  # long arrays are worked on in pieces, so that temporaries stay small
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints
 from wavewords.errors import shown
-from wavewords.inputs.clock import LATEST, Clock
 from wavewords.inputs.dataset import Label
-from wavewords.inputs.dates import Dates, is_day_first_unclear
+from wavewords.inputs.files.numbers import BadCell, from_arrow, in_range, numbers
+from wavewords.inputs.files.table import Table
 from wavewords.inputs.labels import from_text
-from wavewords.inputs.numbers import BadCell, from_arrow, in_range, numbers
-from wavewords.inputs.roles import Column
-from wavewords.inputs.table import Table
-from wavewords.inputs.trace import Marks
+from wavewords.inputs.traces.clock import LATEST, Clock
+from wavewords.inputs.traces.dates import Dates, is_day_first_unclear
+from wavewords.inputs.traces.roles import Column
+from wavewords.inputs.traces.trace import Marks
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?P<zone>Z|[-+][\d:]+)?)?")
 

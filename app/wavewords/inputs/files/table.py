@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from wavewords.errors import InvalidInput
-from wavewords.inputs.clock import UNITS
 from wavewords.inputs.context import Context
-from wavewords.inputs.dates import is_date
+from wavewords.inputs.files.numbers import decimal_mark, is_missing, is_number, number
+from wavewords.inputs.files.text import Text
 from wavewords.inputs.names import parts, tidy
-from wavewords.inputs.numbers import decimal_mark, is_missing, is_number, number
-from wavewords.inputs.roles import Column, Kind, meaning
-from wavewords.inputs.text import Text
+from wavewords.inputs.traces.clock import UNITS
+from wavewords.inputs.traces.dates import is_date
+from wavewords.inputs.traces.roles import Column, Kind, meaning
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
@@ -24,6 +24,7 @@ _PROBED = 24  # cells of a row that tell a header from data
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%²^].*|-|\w{1,2}|deg|rad|rpm|bar|unit\w*", re.IGNORECASE)
 _ODD_NUMBER = re.compile(r"\W*\d+[.,]\d+\D{0,6}")  # (1.5), 1.5-, 1.5 g
 _KINDS: tuple[Kind, ...] = ("number", "date", "text")
+_ONE_NUMBER = re.compile(r"-?\d+(,\d+)?")
 _FENCE = ("```", "~~~", "//")
 
 
@@ -98,7 +99,8 @@ class Table:
             return True
         if self.head and row[0].startswith("#") and not any(map(is_number, row[1:_PROBED])):
             return True
-        return self.header is not None and tidy(row[0]) == self.header[0] and _names(row) == self.header
+        repeated = self.header is not None and tidy(row[0]) == self.header[0] and _names(row) == self.header
+        return repeated and not all(map(is_number, row))
 
     def _plain(self, block: str) -> str:
         if self.delimiter != ";" and ";" in block:
@@ -121,25 +123,16 @@ class Table:
 
 def _delimiter(text: Text, context: Context) -> str:
     lines = [line for line in next(text.blocks(_HEAD_SIZE), (1, ""))[1].split("\n") if line.strip()]
-    if (
-        len(lines) > 2
-        and "," not in lines[0]
-        and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines[1:])
-    ):
+    if len(lines) > 2 and "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])):
         return ";"  # under a single name, 1,5 is one number
-    # Given whole files, the sniffer is misled by titles, decimal commas and rows of unequal length.
-    typical = max(
-        lines[len(lines) // 2 :][:10], key=lambda line: sum(map(str.isdigit, line[:500])), default=""
-    )
+    # The sniffer gets one line of data, without its quotes: titles, decimal commas and rows of unequal
+    # length mislead it.
+    line = max(lines[len(lines) // 2 :][:10], key=len, default="")[:500]
+    plain = re.sub('"[^"]*"|[\'"]', "x", line)
     sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", "|", ",", " "]
-    if context.layout.decimal == "comma" and '"' not in typical:
-        sniffer.preferred.remove(",")
+    sniffer.preferred = list("\t;| " if context.layout.decimal == "comma" and plain == line else "\t;|, ")
     try:
-        return sniffer.sniff(
-            re.sub('"[^"]*"|[\'"]', "x", typical[:500]).strip(" ").removesuffix(";") or ";",
-            "".join(sniffer.preferred),
-        ).delimiter
+        return sniffer.sniff(plain.strip(" ").removesuffix(";") or ";", "".join(sniffer.preferred)).delimiter
     except csv.Error:
         return "\t"  # a single column
 
@@ -175,7 +168,8 @@ def _first_data(rows: list[Row]) -> tuple[int, int]:
         caption = kinds[at][0] == "text" and _filled(row) <= 2 and (_filled(row) < width or votes[0] > 0)
         numeric = seen["number"] + seen["date"] > seen["text"] and not caption
         labelled = len(row) >= width and not labels.isdisjoint(enumerate(row[:_PROBED]))
-        if labelled or (not row[0].startswith("#") and (numeric or not any(kinds[at]))):
+        blank = not any(kinds[at]) and "-" not in row  # dashes under a header are its units
+        if labelled or (not row[0].startswith("#") and (numeric or blank)):
             return at, width
     return len(rows), width
 

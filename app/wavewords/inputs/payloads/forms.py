@@ -8,16 +8,16 @@ import numpy as np
 
 from wavewords.engine.arrays import Array
 from wavewords.errors import InvalidInput, shown
-from wavewords.inputs import devices
-from wavewords.inputs.clock import read_clock
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Label
-from wavewords.inputs.dates import is_date
 from wavewords.inputs.labels import checked
 from wavewords.inputs.names import tidy
-from wavewords.inputs.roles import Column, Kind, assign, channels, names_of
+from wavewords.inputs.payloads import devices
 from wavewords.inputs.samples import FORMS, empty, owned, place, unpack
-from wavewords.inputs.trace import Marks, Trace
+from wavewords.inputs.traces.clock import read_clock
+from wavewords.inputs.traces.dates import is_date
+from wavewords.inputs.traces.roles import Column, Kind, assign, channels, names_of
+from wavewords.inputs.traces.trace import Marks, Trace
 
 _PEEK = 32
 _NUMERIC = re.compile(r"-?(\d+\.?\d*|inf)|nan")

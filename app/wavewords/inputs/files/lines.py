@@ -8,10 +8,10 @@ import numpy as np
 from wavewords.engine.arrays import Floats
 from wavewords.errors import InvalidInput
 from wavewords.inputs.dataset import Label
+from wavewords.inputs.files.numbers import BULK, BadCell, arrow_columns, from_arrow, in_range, numbers
+from wavewords.inputs.files.text import BLOCK, Text
 from wavewords.inputs.labels import from_text
-from wavewords.inputs.numbers import BULK, BadCell, arrow_columns, from_arrow, in_range, numbers
-from wavewords.inputs.text import BLOCK, Text
-from wavewords.inputs.trace import Trace
+from wavewords.inputs.traces.trace import Trace
 
 
 @dataclass(slots=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wavewords.errors import InvalidInput, shown
-from wavewords.inputs.lines import Line, traces
+from wavewords.inputs.files.lines import Line, traces
+from wavewords.inputs.files.text import Text, count
 from wavewords.inputs.names import counted, tidy
-from wavewords.inputs.roles import Column, assign
-from wavewords.inputs.text import Text, count
-from wavewords.inputs.trace import Trace
+from wavewords.inputs.traces.roles import Column, assign
+from wavewords.inputs.traces.trace import Trace
 
 Lines = Iterator[tuple[int, str]]
 

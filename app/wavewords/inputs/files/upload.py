@@ -13,16 +13,16 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
 from wavewords.errors import InvalidInput, LimitExceeded
-from wavewords.inputs import workbook
-from wavewords.inputs.archives import is_archive, read_archive
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Upload
-from wavewords.inputs.forms import read_json
+from wavewords.inputs.files import workbook
+from wavewords.inputs.files.archives import is_archive, read_archive
+from wavewords.inputs.files.orientation import read_table
+from wavewords.inputs.files.table import Table
+from wavewords.inputs.files.text import BLOCK, Text
 from wavewords.inputs.names import tidy
-from wavewords.inputs.table import Table
-from wavewords.inputs.tables import read_table
-from wavewords.inputs.text import BLOCK, Text
-from wavewords.inputs.trace import Trace
+from wavewords.inputs.payloads.forms import read_json
+from wavewords.inputs.traces.trace import Trace
 from wavewords.limits import MIB
 
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import Literal
 
 from wavewords.errors import InvalidInput, shown
-from wavewords.inputs.clock import UNITS
 from wavewords.inputs.context import Context
 from wavewords.inputs.layout import TICKS
 from wavewords.inputs.names import counted, listed, matches, parts
+from wavewords.inputs.traces.clock import UNITS
 
 Kind = Literal["number", "date", "text", "empty"]
 

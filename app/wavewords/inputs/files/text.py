@@ -12,7 +12,7 @@ from wavewords.inputs.context import Context
 
 BLOCK = 1 << 19
 # Told apart by their structure. Among all code pages, a few accents in a sea of digits only allow a guess.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Text:
         from charset_normalizer import from_bytes
 
         file.seek(0)
-        size, lines, sample = 0, 1, b""
+        size, lines = 0, 1
         while block := file.read(BLOCK):
             size += len(block)
             if packed:
@@ -39,13 +39,14 @@ class Text:
             lines += int(np.count_nonzero(codes == 10))
             if b"\r" in block:
                 lines += int(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10))) + 1
-            if sample.isascii() and b"\0" not in sample and (not sample or not block.isascii()):
-                sample = _telling(block, first=not sample)
         context.limits.enforce("max_samples", lines, f"{name}: the number of lines")
-        match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+        file.seek(0)
+        start = file.read(BLOCK) + file.readline(BLOCK)
+        start += bytes(-len(start) % 4 if len(start) < size else 0)  # completes a newline of UTF-16 or UTF-32
+        match = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
         if match is None:
             raise _not_text(name)
-        return cls(name, file, "utf_8" if match.encoding == "ascii" else match.encoding, size, lines, context)
+        return cls(name, file, match.encoding, size, lines, context)
 
     @property
     def notes(self) -> list[str]:
@@ -63,10 +64,8 @@ class Text:
                 block += rest
                 if '"' in block and block.count('"') % 2:  # a quoted cell goes on in the next line
                     block += reader.readline(BLOCK)
-                if "\0" in block or "\ufeff" in block:
-                    block = block.replace("\0", "").replace("\ufeff", "")
                 block += "" if block.endswith("\n") else "\n"
-                yield line, block
+                yield line, block.removeprefix("\ufeff")
                 line += count(block, "\n")
         except UnicodeError:
             raise _not_text(self.name) from None
@@ -91,15 +90,6 @@ def count(text: str, character: str) -> int:
     if len(text) < 1024:
         return text.count(character)
     return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
-
-
-def _telling(block: bytes, *, first: bool) -> bytes:
-    """The part of a block that can tell its encoding, cut where no character is split."""
-    if first and b"\0" in block[:4]:
-        return block[:4096]
-    at = 0 if block.isascii() else int(np.argmax(np.frombuffer(block, np.uint8) > 127))
-    part = block[max(0, at - 1024) : at + 4096].replace(b"\0", b"")
-    return part[: part.rfind(b"\n") + 1] if at + 4096 < len(block) and b"\n" in part[-4096:] else part
 
 
 def _not_text(name: str) -> InvalidInput:

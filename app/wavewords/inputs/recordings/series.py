@@ -7,10 +7,10 @@ import numpy as np
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Reading
-from wavewords.inputs.order import NONE, Paced, pace
+from wavewords.inputs.recordings.order import NONE, Paced, pace
+from wavewords.inputs.recordings.timeline import timeline
 from wavewords.inputs.samples import check_channels, check_length, empty, filled, is_clean, repair, unpadded
-from wavewords.inputs.timeline import timeline
-from wavewords.inputs.trace import Trace
+from wavewords.inputs.traces.trace import Trace
 
 
 def by_id(trace: Trace, context: Context) -> Iterator[Trace]:

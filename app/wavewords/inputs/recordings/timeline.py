@@ -7,8 +7,8 @@ import numpy as np
 from wavewords.engine.arrays import Array, Floats, Ints
 from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
-from wavewords.inputs.order import GAP, NONE, Paced
-from wavewords.inputs.resample import Grid, resample
+from wavewords.inputs.recordings.order import GAP, NONE, Paced
+from wavewords.inputs.recordings.resample import Grid, resample
 from wavewords.inputs.samples import (
     check_length,
     check_range,
@@ -18,7 +18,7 @@ from wavewords.inputs.samples import (
     place,
     unpadded,
 )
-from wavewords.inputs.trace import Trace
+from wavewords.inputs.traces.trace import Trace
 
 MOST_UP, MOST_DOWN = 20, 1000  # the furthest that a rate is raised or lowered
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats
 from wavewords.errors import InvalidInput, shown
-from wavewords.inputs.columns import ColumnReader, MarkReader, SampleReader, TimeReader
 from wavewords.inputs.context import Context
+from wavewords.inputs.files.columns import ColumnReader, MarkReader, SampleReader, TimeReader
+from wavewords.inputs.files.numbers import BULK, BadCell, arrow_columns
+from wavewords.inputs.files.table import Row, Table
 from wavewords.inputs.names import counted, listed
-from wavewords.inputs.numbers import BULK, BadCell, arrow_columns
-from wavewords.inputs.roles import Column, Roles, assign, channels, names_of
-from wavewords.inputs.table import Row, Table
-from wavewords.inputs.trace import Trace, pieces
+from wavewords.inputs.samples import empty
+from wavewords.inputs.traces.roles import Column, Roles, assign, channels, names_of
+from wavewords.inputs.traces.trace import Trace, pieces
 
 
 def read_step_rows(table: Table, names: list[str] | None, context: Context) -> Trace:
@@ -32,6 +33,8 @@ def read_step_rows(table: Table, names: list[str] | None, context: Context) -> T
     }
     samples = [SampleReader(table, at, channel) for at, channel in zip(chosen, values, strict=True)]
     length = _fill(table, columns, [*samples, *readers.values()])
+    if not length:
+        raise empty(where)
     trace = Trace(where, _shrunk(values, length), channel_names, uncut=True, notes=table.text.notes + notes)
     for role, reader in readers.items():
         if isinstance(reader, TimeReader):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wavewords.engine.arrays import Array, Floats, Ints
-from wavewords.inputs.trace import PIECE, pieces
+from wavewords.inputs.traces.trace import PIECE, pieces
 
 _LOBES = 4  # of the low-pass filter, on each side
 _FILTER_FROM = 1.25  # samples in for each one out

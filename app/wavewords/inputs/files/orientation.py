@@ -8,13 +8,13 @@ import numpy as np
 
 from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
+from wavewords.inputs.files.series_rows import read_series_rows, stem
+from wavewords.inputs.files.step_rows import read_step_rows
+from wavewords.inputs.files.table import Table
 from wavewords.inputs.layout import MAX_COLUMNS
 from wavewords.inputs.names import counted, matches
-from wavewords.inputs.roles import ROLES, meaning
-from wavewords.inputs.series_rows import read_series_rows, stem
-from wavewords.inputs.step_rows import read_step_rows
-from wavewords.inputs.table import Table
-from wavewords.inputs.trace import Trace
+from wavewords.inputs.traces.roles import ROLES, meaning
+from wavewords.inputs.traces.trace import Trace
 
 _NARROW, _WIDE = 8, 32  # columns: rows of fewer are hardly series, and rows of more hardly time steps
 _CHANNEL = re.compile(r"(ch|chan|channel|sensor|emg|eeg|ecg|lead|axis|acc|gyro?|mag|ai|adc|in|temp)[ _-]?#")

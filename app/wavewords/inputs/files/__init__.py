@@ -1,0 +1,1 @@
+"""Uploaded files. `upload` tells their kind, and hands each to its reader."""

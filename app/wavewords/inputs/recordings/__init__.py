@@ -1,0 +1,1 @@
+"""From traces to series: `order`, `timeline`, and then `series` or `windows`."""

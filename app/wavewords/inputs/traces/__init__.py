@@ -1,0 +1,1 @@
+"""What every format is read into, and the meaning of its columns and timestamps."""
