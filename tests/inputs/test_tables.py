@@ -215,7 +215,19 @@ def test_later_files_need_no_settings_and_may_lack_the_labels():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_a_file_of_many_blocks_keeps_its_accents(encoding):
     data = train(csv(ROWS * 1100).encode(encoding))
+    assert any("Windows-1252" in note for note in data.notes) == (encoding == "cp1252")
     assert labels(data) == NAMES * 1100
+
+
+def test_an_accent_far_into_a_file_is_utf8_or_refused():
+    text = csv(ROWS[:1] * 6000 + ROWS)
+    assert train(text).labels == NAMES[:2]
+    assert "as UTF-8" in refusal(train, text.encode("cp1252"))
+
+
+def test_a_typographic_minus_is_a_minus():
+    data = train("a,1,\u22122\nb,2,1\n")
+    assert values(data)[0] == [[1, -2]]
 
 
 def test_a_single_column_with_decimal_commas_is_one_channel():

@@ -12,7 +12,7 @@ from wavewords.inputs.context import Context
 
 BLOCK = 1 << 19
 # Told apart by their structure. Among all code pages, a few accents in a sea of digits only allow a guess.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Text:
     @classmethod
     def of(cls, name: str, file: BinaryIO, context: Context, *, packed: bool = False) -> "Text":
         """Surveys the file in one pass, so that limits are checked before memory is taken."""
-        from charset_normalizer import from_bytes
+        from chardet import detect
 
         file.seek(0)
         size, lines = 0, 1
@@ -41,16 +41,14 @@ class Text:
                 lines += int(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10))) + 1
         context.limits.enforce("max_samples", lines, f"{name}: the number of lines")
         file.seek(0)
-        start = file.read(BLOCK) + file.readline(BLOCK)
-        start += bytes(-len(start) % 4 if len(start) < size else 0)  # completes a newline of UTF-16 or UTF-32
-        match = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-        if match is None:
+        encoding = detect(file.read(BLOCK), max_bytes=BLOCK, include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
             raise _not_text(name)
-        return cls(name, file, match.encoding, size, lines, context)
+        return cls(name, file, encoding.lower().replace("ascii", "utf-8"), size, lines, context)
 
     @property
     def notes(self) -> list[str]:
-        return ["Read as Windows-1252. If names look wrong, save it as UTF-8."] * (self.encoding == "cp1252")
+        return ["Read as Windows-1252. If names look wrong, save it as UTF-8."] * ("1252" in self.encoding)
 
     def blocks(self, size: int = BLOCK) -> Iterator[tuple[int, str]]:
         """Whole lines that each end in a newline, with the number of the first."""
@@ -65,7 +63,7 @@ class Text:
                 if '"' in block and block.count('"') % 2:  # a quoted cell goes on in the next line
                     block += reader.readline(BLOCK)
                 block += "" if block.endswith("\n") else "\n"
-                yield line, block.removeprefix("\ufeff")
+                yield line, block
                 line += count(block, "\n")
         except UnicodeError:
             raise _not_text(self.name) from None
