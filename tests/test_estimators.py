@@ -16,7 +16,7 @@ OTHER_LENGTHS = "It expects X with another number of columns to be refused, but 
 EXCEPTIONS = {
     "check_n_features_in_after_fitting": OTHER_LENGTHS,
     "check_transformer_general": OTHER_LENGTHS,
-    "check_estimators_pickle": "Its X has a series that is mostly NaN, which is refused; pickling is tested below.",
+    "check_estimators_pickle": "A series of its X is mostly NaN, which is refused. Pickling is tested below.",
 }
 FEW = {"groups": 32}
 DATA = up_and_zig(copies=6)
