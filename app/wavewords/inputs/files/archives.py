@@ -69,7 +69,7 @@ def _series(number: int, line: str, separator: str, label: str, text: Text) -> L
             f"{where}: expected channels of one length, got {min(lengths):,} to {max(lengths):,} samples. "
             "Write ? for a missing sample."
         )
-    return Line(number, ",".join(channels).replace(",", "\n"), sum(lengths), len(channels), label)
+    return Line(number, ",".join(channels), ",", sum(lengths), len(channels), label)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from wavewords.inputs.dataset import Label
 from wavewords.inputs.files.numbers import BULK, BadCell, arrow_columns, from_arrow, in_range, numbers
 from wavewords.inputs.files.text import BLOCK, Text
 from wavewords.inputs.labels import from_text
+from wavewords.inputs.samples import owned
 from wavewords.inputs.traces.trace import Trace
 
 
@@ -19,7 +20,8 @@ class Line:
     """A series whose samples are still text, so that many can be parsed in one call."""
 
     number: int
-    samples: str  # one on each line
+    samples: str
+    separator: str
     size: int  # their number, over all channels
     channels: int
     label: str
@@ -65,18 +67,21 @@ def _groups(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def _in_bulk(group: list[Line], size: int, mark: str | None) -> Floats | None:
-    joined = "\n".join([*(line.samples for line in group), ""])
-    if len(joined) < BULK:
+    """Parses all the samples as one column, which is quicker than as many and allows any lengths."""
+    separator = group[0].separator
+    if sum(len(line.samples) for line in group) < BULK or any(one.separator != separator for one in group):
         return None
-    columns = arrow_columns(joined, 1, {0: "float64"}, delimiter="\x01", mark=mark, quoted=False)
+    text = np.frombuffer(separator.join([*(line.samples for line in group), ""]).encode(), np.uint8)
+    column = text ^ (text == ord(separator)) * np.uint8(ord(separator) ^ ord("\n"))  # a quick `replace`
+    columns = arrow_columns(column.data, 1, {0: "float64"}, delimiter="\x01", mark=mark, quoted=False)
     if columns is None or len(columns[0]) != size:
         return None
-    values = np.array(from_arrow(columns[0], np.float64))
+    values = owned(from_arrow(columns[0], np.float64))
     return values if in_range(values) else None
 
 
 def _one_by_one(line: Line, where: str, mark: str | None, skipped: list[int] | None) -> Floats:
-    cells = line.samples.split("\n")
+    cells = line.samples.split(line.separator)
     try:
         return numbers(cells, mark)
     except BadCell as bad:

@@ -99,13 +99,18 @@ class BadCell(Exception):
 
 
 def arrow_columns(
-    text: str, width: int, types: dict[int, Any], *, delimiter: str, mark: str | None, quoted: bool = True
+    data: bytes | memoryview,
+    width: int,
+    types: dict[int, Any],
+    *,
+    delimiter: str,
+    mark: str | None,
+    quoted: bool = True,
 ) -> list[Any] | None:
-    """The typed columns of `text`, a row for each line, or None if anything in it is not plain."""
+    """The typed columns of UTF-8 text, a row for each line, or None if anything in it is not plain."""
     import pyarrow as pa
     from pyarrow import csv
 
-    data = text.encode()
     try:
         table = csv.read_csv(
             pa.BufferReader(data),

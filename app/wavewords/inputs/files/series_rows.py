@@ -17,7 +17,8 @@ from wavewords.inputs.names import counted, listed
 from wavewords.inputs.traces.roles import Column, assign
 from wavewords.inputs.traces.trace import Trace
 
-Split = tuple[int, list[str], str, int]  # a line's number, its other cells, its samples and how many
+# A line's number, its cells that are no samples, its samples, what separates them, and how many they are.
+Split = tuple[int, list[str], str, str, int]
 
 _SAMPLE = re.compile(r"(t|time|s|sample|att|step|)[ _]?#")
 _DIGITS = re.compile(r"[-+]?\d[\d.,:/-]*")
@@ -39,7 +40,7 @@ def stem(name: str) -> str:
 
 
 def read_series_rows(table: Table, names: list[str] | None, context: Context) -> Iterator[Trace]:
-    table.text.reserve(table.delimiter)
+    table.text.reserve(table.delimiter, len(names or ()))
     plan = _named(table, names, context) if names else _unnamed(table, context)
     context.learn(plan.roles, names)
     for trace in traces(_lines(table, plan), table.text, table.mark, plan.skipped):
@@ -118,11 +119,11 @@ def _lines(table: Table, plan: _Plan) -> Iterator[Line]:
     for first, block in table.blocks():
         plain = at_edges and '"' not in block
         rows = _split_edges(table, first, block, plan, lead) if plain else _split(table, first, block, plan)
-        for number, cells, samples, size in rows:
+        for number, cells, samples, separator, size in rows:
             roles = dict(zip(plan.skipped, cells, strict=True))
             if (first_cell := roles.get(0, "").strip()).casefold() in _SUMS:
                 sums[first_cell] += 1
-            yield Line(number, samples, size, 1, roles.get(label, ""), roles.get(source, ""))
+            yield Line(number, samples, separator, size, 1, roles.get(label, ""), roles.get(source, ""))
     if sums[first_cell] == 1:
         raise InvalidInput(
             f"{table.text.name}, line {number}: {shown(first_cell)} looks like a row of totals, not a "
@@ -141,7 +142,7 @@ def _split_edges(table: Table, first: int, block: str, plan: _Plan, lead: int) -
         if numeric and not text.startswith(unusual) and plan.width in (0, width):
             samples, *last = samples.rsplit(delimiter, len(plan.skipped) - lead)
             if len(cells + last) == len(plan.skipped):
-                yield number, cells + last, samples.replace(delimiter, "\n"), width - len(plan.skipped)
+                yield number, cells + last, samples, delimiter, width - len(plan.skipped)
                 continue
         yield from _split(table, number, text, plan)
 
@@ -156,4 +157,11 @@ def _split(table: Table, first: int, block: str, plan: _Plan) -> Iterator[Split]
                 f"got {len(row):,}. Check its separators and quotes."
             )
         samples = [cell.replace("\n", " ") for at, cell in enumerate(row) if at not in skipped]
-        yield number, [row[at] for at in plan.skipped], "\n".join(samples), max(1, len(samples))
+        separator = "\n" if table.delimiter in "".join(samples) else table.delimiter
+        yield (
+            number,
+            [row[at] for at in plan.skipped],
+            separator.join(samples),
+            separator,
+            max(1, len(samples)),
+        )

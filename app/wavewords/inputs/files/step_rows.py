@@ -97,7 +97,7 @@ def _in_bulk(block: str, table: Table, readers: Sequence[ColumnReader]) -> list[
     types = {reader.at: reader.arrow_type() for reader in readers}
     if not all(types.values()) or len(types) < len(readers) or max(types) >= width:
         return None
-    found = arrow_columns(block, width, types, delimiter=table.delimiter, mark=table.mark)
+    found = arrow_columns(block.encode(), width, types, delimiter=table.delimiter, mark=table.mark)
     if not found or not all(reader.fits(column) for reader, column in zip(readers, found, strict=True)):
         return None
     # pyarrow reads an empty row as missing samples. Only a block with some missing can hold one.

@@ -75,10 +75,13 @@ class Text:
         for first, block in self.blocks():
             yield from enumerate(block[:-1].split("\n"), first)
 
-    def reserve(self, separator: str) -> None:
-        """Refuses a file with more cells than the request may still hold, without parsing one."""
+    def reserve(self, separator: str, width: int = 0) -> None:
+        """Refuses a file with more cells than the request may still hold, without parsing one.
+
+        `width` is the most cells that a line may have, where that is known.
+        """
         context = self.context
-        if context.samples + self.size > context.limits.max_samples:
+        if context.samples + (self.lines * width or self.size) > context.limits.max_samples:
             cells = sum(count(block, separator) for _, block in self.blocks())
             context.limits.enforce("max_samples", context.samples + cells, "The number of samples")
 
