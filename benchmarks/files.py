@@ -49,8 +49,8 @@ def steps(
     return pd.DataFrame(table)
 
 
-def series_rows(rows: int) -> pd.DataFrame:
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 500)).round(6)).add_prefix("t")
+def series_rows(rows: int, length: int = 500) -> pd.DataFrame:
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, length)).round(6)).add_prefix("t")
     table.insert(0, "label", np.array(["idle", "running"])[np.arange(rows) % 2])
     return table
 
@@ -74,6 +74,7 @@ def reading(folder: Path, megabytes: int) -> Iterator[str]:
         ("With ISO dates", partial(steps, time_as="dates", labelled=True), windows),
         ("With jittered timestamps, resampled", partial(steps, time_as="jittered", labelled=True), windows),
         ("A series of 500 in each row", series_rows, Layout()),
+        ("A series of 64 in each row", partial(series_rows, length=64), Layout()),
     ):
         row_size = len(make(5120).to_csv(index=False)) / 5120
         make(round(megabytes * MB / row_size)).to_csv(path, index=False)
