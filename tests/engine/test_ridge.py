@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers import ridge
 from wavewords.engine.classifiers.ridge import fit_ridge
-from wavewords.engine.classifiers.ridge_dual import Problem, Scaling, targets_for
+from wavewords.engine.classifiers.ridge_dual import Problem, Scaling, gram_of, targets_for
 from wavewords.engine.folds import Folds
 from wavewords.engine.work import Work
 
@@ -136,3 +136,12 @@ def test_progress_rises_to_one(most_exact):
 def test_a_sample_of_very_many_classes_keeps_several_series_of_each_that_it_takes():
     problem = Problem.sample(folds_of(np.arange(3000) % 500), 64)
     assert len(problem.tested) == len(problem.rows) == 64
+
+
+@pytest.mark.parametrize("unit", ["series", "stretch"])
+def test_the_gradient_is_the_slope_of_the_held_out_error(unit):
+    y = np.array([0] * 30 + [1] * 30 + [2])
+    problem = Problem.sample(folds_of(y) if unit == "series" else overlapping_windows(y), 100)
+    gram, change = (gram_of(table) for table in np.random.default_rng(0).normal(0, 0.1, (2, 61, 80)))
+    ahead, behind = (problem.solve(gram + step * change, 0.01).error for step in (1e-5, -1e-5))
+    assert (problem.gradient(gram, 0.01) * change).sum() == pytest.approx((ahead - behind) / 2e-5, rel=1e-3)

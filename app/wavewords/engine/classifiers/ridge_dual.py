@@ -88,8 +88,28 @@ class Problem:
         else:
             parts = (np.linalg.solve(inverse[np.ix_(out, out)], dual[out])[test] for out, test in self.splits)
             misses = np.concatenate([dual[:0], *parts])
-        error = (misses**2).sum() / (len(misses) * self.targets.var(axis=0).sum() + 1e-12)
+        error = (misses**2).sum() / self._variance
         return Solution(penalty, dual, self.targets[self.tested] - misses, float(error))
+
+    def gradient(self, gram: Floats, penalty: float) -> Floats:
+        """The derivative of the held-out error by each entry of `gram`."""
+        inverse = invert(gram, penalty)
+        dual = inverse @ self.targets
+        if self.splits is None:
+            misses = dual / inverse.diagonal()[:, None]
+            pulls = misses * (np.isin(np.arange(len(gram)), self.tested) / inverse.diagonal())[:, None]
+            total = inverse @ ((pulls * misses).sum(axis=1)[:, None] * inverse - pulls @ dual.T)
+        else:
+            total = np.zeros_like(gram)
+            for out, test in self.splits:
+                block = np.linalg.inv(inverse[np.ix_(out, out)])
+                misses, columns = block @ dual[out], inverse[:, out]
+                total += columns @ (block[:, test] @ misses[test]) @ (columns @ misses - dual).T
+        return np.asarray(2 * total / self._variance)
+
+    @property
+    def _variance(self) -> float:
+        return float(len(self.tested) * self.targets.var(axis=0).sum() + 1e-12)
 
 
 def _sample(folds: Folds, most: int) -> Ints:

@@ -25,34 +25,49 @@ class Family:
     across: float = 0  # the share that compare two channels
     standard: bool = False  # whether the series' amplitude is divided out
     spectral: bool = False
-    drifts: bool = False  # whether it follows a sensor's offset or the pitch of the loudest tone
+
+    @property
+    def reads_offset(self) -> bool:
+        return S.LEVEL in self.sources and not self.spectral
 
 
 FINE, COARSE = (0, 0.55), (0.45, 1)
 MIXED = (S.SHAPE, S.SHAPE, S.SHAPE, S.SLOPE, S.SLOPE, S.ROUGH)
-FAMILIES = (  # those on the spectrum come last, as in the vector
-    Family((S.LEVEL,), single=0.6, clock=0.05, across=0.3, drifts=True),
-    Family((S.SHAPE,), (0.15, 0.6), single=0.1, drifts=True),
-    Family((S.SLOPE,), FINE, single=0.5, drifts=True),
-    Family(MIXED, FINE, across=0.5, standard=True, drifts=True),
+FAMILIES = (
+    # The level.
+    Family((S.LEVEL,), single=0.6, clock=0.05, across=0.3),
+    Family((S.LEVEL,), (0.5, 1), single=1, clock=0.35),
+    # Fine shape.
+    Family((S.SHAPE, S.SLOPE, S.SLOPE), (0, 0.2), single=0.4),
+    Family((S.SHAPE,), (0.15, 0.6), single=0.1),
+    Family((S.SLOPE,), FINE, single=0.5),
+    Family((S.SLOPE,), (0.2, 0.8), single=0),
+    Family((S.SLOPE,), (0.2, 0.7), single=1, clock=0.35),
+    Family(MIXED, FINE, across=0.5, standard=True),
+    # Coarse shape.
     Family((S.SHAPE,), COARSE, single=0.1),
     Family((S.SLOPE,), COARSE, single=0.5),
     Family(MIXED, COARSE, standard=True),
     Family(MIXED, (0.2, 1), clock=0.3),
+    Family((S.LOOP,), COARSE),
+    Family((S.LOOP, S.LOOP, S.SLOPE), (0.8, 1)),
+    Family((S.ISLAND,), (0.6, 1)),
+    # The envelope.
     Family((S.ROUGH, S.BEND), single=0.6),
     Family((S.HIGH, S.LOW), (0.15, 0.6)),
     Family((S.HIGH, S.LOW), COARSE),
-    Family((S.LOOP,), COARSE),
-    Family((S.ISLAND,), (0.6, 1)),
+    Family((S.HIGH, S.LOW), (0.3, 0.9), single=0.7, clock=0.3),
+    # The spectrum, which comes last as it does in the vector.
     Family((S.SHAPE,), (0.3, 1), single=0, standard=True, spectral=True),
     Family((S.LEVEL, S.LEVEL, S.SLOPE), clock=0.1, spectral=True),
+    Family((S.LEVEL,), (0, 0.5), single=0.8, clock=0.35, spectral=True),
 )
 
 
 def draw_speller(
     families: list[Family], donors: Batch, length: int, normalize: bool, rng: np.random.Generator
 ) -> Speller:
-    """One group for each entry of `families`, with windows up to `length` and thresholds from `donors`."""
+    """A group for each entry of `families`, in which equal entries are neighbours. Windows reach `length`."""
     channel, source, standard, level, lag = _draw_taps(families, donors.channels, length, rng)
     if normalize:
         source[source == S.LEVEL] = S.SHAPE
@@ -73,7 +88,7 @@ def centre_and_gain(donors: Batch) -> tuple[Floats, Floats]:
 def _draw_taps(families: list[Family], channels: int, length: int, rng: np.random.Generator) -> list[Ints]:
     """The channel, source, standard flag, level and lag of each tap, as (groups, tests, 2) arrays."""
     groups, tests, taps = (len(families), 1, 1), (len(families), BITS, 1), (len(families), BITS, 2)
-    second = np.array([False, True])
+    counts, second = Counter(families), np.array([False, True])
 
     def each(field: str) -> Floats:
         return np.array([getattr(family, field) for family in families]).reshape(groups)
@@ -83,7 +98,7 @@ def _draw_taps(families: list[Family], channels: int, length: int, rng: np.rando
 
     low, high = np.reshape([family.windows for family in families], (-1, 2)).T
     # Windows rise evenly within a family, so that neighbouring groups find their rows in the cache.
-    ranks = [(n + rng.random()) / count for count in Counter(families).values() for n in range(count)]
+    ranks = [(n + rng.random()) / count for count in counts.values() for n in range(count)]
     scale = low + (high - low) * np.array(ranks)
     widest = min(max(length, NARROWEST + 1), WIDEST)
     window = (NARROWEST * (widest / NARROWEST) ** scale).astype(np.int64).reshape(groups)
@@ -92,9 +107,8 @@ def _draw_taps(families: list[Family], channels: int, length: int, rng: np.rando
 
     channel = np.where(rng.random(groups) < 0.5, *(rng.integers(channels, size=s) for s in (tests, groups)))
     channel = np.where(share("across") & second, rng.integers(channels, size=taps), channel)
-    picks = rng.integers(1 << 30, size=tests[:2]).tolist()
-    sources = [[f.sources[n % len(f.sources)] for n in row] for f, row in zip(families, picks, strict=True)]
-    source = np.where(share("clock"), S.CLOCK, np.array(sources, np.int64).reshape(tests))
+    sources = [rng.choice(family.sources, (count, BITS, 1)) for family, count in counts.items()]
+    source = np.where(share("clock"), S.CLOCK, np.concatenate([level[:0], *sources]))
     source = np.where((share("single") | (source == S.CLOCK)) & second, S.ZERO, source)
     parts = channel, source, each("standard"), level, place - window // 2 - (1 << level) // 2
     return [np.broadcast_to(part, taps).astype(np.int64) for part in parts]

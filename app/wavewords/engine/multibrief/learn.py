@@ -4,7 +4,7 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.batch import Batch
-from wavewords.engine.classifiers.ridge_dual import Problem, Scaling, Solution, gram_of
+from wavewords.engine.classifiers.ridge_dual import Problem, Scaling, gram_of
 from wavewords.engine.folds import Folds
 from wavewords.engine.multibrief.codebook import Codebook
 from wavewords.engine.multibrief.count import WORDS
@@ -14,11 +14,11 @@ from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work, chunks
 
 DONORS = 64  # series that give the thresholds
-TRIAL_GROUPS = 24  # for each family
+TRIAL_GROUPS = 16  # for each family
 TRIAL_SERIES = 256
 TRIAL_PENALTY = 0.01
-GOOD_ENOUGH = 0.05  # errors well below this count as alike, so an easy task keeps many families
-SHARPNESS = 4  # a family's merit falls with this power of its held-out error
+GOOD_ENOUGH = 0.02  # errors well below this count as alike, so an easy task keeps many families
+STEPS, RATE, LONGEST_STEP = 2, 6, 1.5  # on the logarithms of the shares
 PROOF = 100  # held-out series, with at most one mistake in so many, show that a task is solved
 
 
@@ -28,7 +28,7 @@ def learn_codebook(batch: Batch, folds: Folds | None, groups: int, normalize: bo
     shares = np.ones(len(FAMILIES))
     if folds is not None and len((problem := Problem.sample(folds, TRIAL_SERIES)).tested):
         trial = _draw(np.full(len(FAMILIES), TRIAL_GROUPS), batch, donors, normalize, rng)
-        shares = _shares(_solve_each(trial, batch, problem, work), problem, folds)
+        shares = _shares(_grams(trial, batch.take(problem.rows), work), problem, folds)
     # Drawn anew, so that the held-out scores do not profit from the trial's lucky tests.
     ends = np.round(shares.cumsum() / shares.sum() * groups).astype(np.int64)
     return _draw(np.diff(ends, prepend=0), batch, donors, normalize, rng)
@@ -48,32 +48,34 @@ def _draw(groups: Ints, batch: Batch, donors: Batch, normalize: bool, rng: np.ra
     )
 
 
-def _solve_each(trial: Codebook, batch: Batch, problem: Problem, work: Work) -> list[Solution]:
-    """Ridge regression on each family alone."""
-    features = Features.of(trial, batch.take(problem.rows), work)[:]
-    solutions = []
-    for columns in chunks(trial.size, TRIAL_GROUPS * WORDS):
+def _grams(trial: Codebook, batch: Batch, work: Work) -> Floats:
+    """(families, series, series)"""
+    features = Features.of(trial, batch, work)[:]
+    grams = np.empty((len(FAMILIES), len(batch), len(batch)))
+    for gram, columns in zip(grams, chunks(trial.size, TRIAL_GROUPS * WORDS), strict=True):
         table = features[:, columns].copy()
         Scaling.fit_apply(table)
-        solutions.append(problem.solve(gram_of(table), TRIAL_PENALTY))
-    return solutions
+        gram[:] = gram_of(table)
+    return grams
 
 
-def _shares(solutions: list[Solution], problem: Problem, folds: Folds) -> Floats:
-    """Half by each family's own merit; half by its weight in the best blend, which rewards variety."""
-    from scipy.optimize import nnls
+def _shares(grams: Floats, problem: Problem, folds: Folds) -> Floats:
+    """From equal shares, a few steps down the held-out error. More steps would fit the trial's noise."""
 
-    errors = np.array([solution.error for solution in solutions]) + GOOD_ENOUGH
-    merits = (errors.min() / errors) ** SHARPNESS
-    scores = np.stack([solution.scores for solution in solutions], axis=-1)
-    steady = merits * [not family.drifts for family in FAMILIES]
-    if _solved(scores @ steady, problem, folds):
-        merits = steady  # nothing is gained by leaning on what a new sensor or another speed would change
-    targets = problem.targets[problem.tested]
-    mean = targets.mean(axis=0)
-    votes = ((scores - mean[:, None]) * (merits > 0)).reshape(-1, len(merits))
-    blend = nnls(votes, (targets - mean).ravel(), maxiter=1000)[0]
-    return np.asarray(merits / merits.sum() + blend / (blend.sum() + 1e-9))
+    def blend(shares: Floats) -> Floats:
+        return np.tensordot(shares / shares.sum(), grams, 1)
+
+    shares = np.array([not family.reads_offset for family in FAMILIES], np.float64)
+    # An offset often marks the recording and changes when a sensor is remounted: use it only if needed.
+    if not _solved(problem.solve(blend(shares), TRIAL_PENALTY).scores, problem, folds):
+        shares[:] = 1
+    for _ in range(STEPS):
+        gram = blend(shares)
+        error = problem.solve(gram, TRIAL_PENALTY).error + GOOD_ENOUGH
+        slopes = np.tensordot(grams, problem.gradient(gram, TRIAL_PENALTY)) / error
+        slopes -= slopes @ shares / shares.sum()  # what one family gains, the others lose
+        shares *= np.exp(-np.clip(RATE * slopes, -LONGEST_STEP, LONGEST_STEP))
+    return shares
 
 
 def _solved(scores: Floats, problem: Problem, folds: Folds) -> bool:
