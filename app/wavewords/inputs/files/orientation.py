@@ -18,7 +18,7 @@ from wavewords.inputs.traces.trace import Trace
 
 _NARROW, _WIDE = 8, 32  # columns: rows of fewer are hardly series, and rows of more hardly time steps
 _CHANNEL = re.compile(r"(ch|chan|channel|sensor|emg|eeg|ecg|lead|axis|acc|gyro?|mag|ai|adc|in|temp)[ _-]?#")
-_TIMES = re.compile(r"(t|time|sample|att|step)[ _]?#")
+_TIMES = re.compile(r"(t|time|sample|att|step|)[ _]?#")
 
 
 def read_table(table: Table, context: Context) -> Iterator[Trace]:
@@ -46,7 +46,7 @@ def _names(table: Table, context: Context) -> list[str] | None:
                 f"but there are {counted(width, 'column')}. Name every column."
             )
         return given
-    if table.header and not "".join(table.header).isdecimal():  # 0, 1, 2 names nothing
+    if table.header and not all(map(str.isdecimal, table.header)):  # 0, 1, 2 names nothing
         return (table.header + [""] * width)[:width]
     known = context.remembered.columns or []
     # Files to classify often lack the label, or every column that is no channel.
@@ -75,6 +75,8 @@ def _row_kind(table: Table, names: list[str] | None, context: Context) -> str:
             if model and model.channel_names and _has(names, model.channel_names)
             else _by_names(table, names, context)
         )
+    if _one_recording_each(table, width, context):
+        return "steps"
     if width > (context.limits.max_channels if layout.window else _WIDE) or (
         model and not context.recording and context.remembered.rows == "series" and width > 2
     ):
@@ -90,8 +92,6 @@ def _row_kind(table: Table, names: list[str] | None, context: Context) -> str:
     if layout.id_column:
         ids = Counter(row[at] for _, row in table.head if (at := _position(layout.id_column)) < len(row))
         return "steps" if len(ids) < len(table.head) else "series"
-    if not context.labelled and not model:
-        return "steps" if width <= _NARROW else "series"  # one file for each recording
     if len(table.head) > 4 * width and (width <= _NARROW or _flows_down(table)):
         raise InvalidInput(
             f"{table.text.name}, line {table.head[0][0]}: without a header, each row could be a time step "
@@ -118,16 +118,30 @@ def _by_names(table: Table, names: list[str], context: Context) -> str:
     common, count = stems.most_common(1)[0] if stems else ("", 0)
     if "#" not in common or 2 * count <= stems.total() or _CHANNEL.fullmatch(common):
         return "steps"
-    ids = [row[roles["id"]] for _, row in table.head if roles["id"] < len(row)] if "id" in roles else []
-    if 2 * len(set(ids)) <= len(ids) > 0:
-        return "steps"
-    if count > context.limits.max_channels or (
-        _TIMES.fullmatch(common) and count > 2 and "time" not in roles
-    ):
+    if count > context.limits.max_channels:
         return "series"
-    if context.layout.window or _flows_down(table):
+    if context.layout.window:
         return "steps"
-    return "series" if count >= (_WIDE if "time" in roles else _NARROW) else "steps"
+    timed = _TIMES.fullmatch(common) and count > 2 and "time" not in roles
+    if timed and count >= 2 * _NARROW:
+        return "series"
+    ids = [row[roles["id"]] for _, row in table.head if roles["id"] < len(row)] if "id" in roles else []
+    if 2 * len(set(ids)) <= len(ids) > 0 or _flows_down(table) or _one_recording_each(table, count, context):
+        return "steps"
+    fewest = _WIDE if "time" in roles else 2 * _NARROW if len(table.head) > 4 * count else _NARROW
+    return "series" if timed or count >= fewest else "steps"
+
+
+def _one_recording_each(table: Table, width: int, context: Context) -> bool:
+    """Training files that are given a label each hold one recording each, unless they are clearly wide."""
+    if (
+        context.labelled
+        or context.signature
+        or context.layout.id_column
+        or width > context.limits.max_channels
+    ):
+        return False
+    return width <= _NARROW or (width <= _WIDE and len(table.head) > width) or _flows_down(table)
 
 
 def _flows_down(table: Table) -> bool:

@@ -81,20 +81,28 @@ def _unnamed(table: Table, context: Context) -> _Plan:
     roles, notes = assign([Column("", "number", ())] * table.width, table.text.name, context).found, []
     at = roles.pop("label", min(set(range(len(roles) + 1)) - set(roles.values())))
     if context.labelled or context.layout.label_column:
-        found = table.column(at, "").numbers
-        if not context.layout.label_column and 2 * len({value for value in found if value % 1}) > max(
-            len(found), 4
-        ):
-            raise InvalidInput(
-                f"{table.text.name}, line {table.head[0][0]}, column {at + 1}: expected labels, got "
-                f"what look like samples ({listed(found, 3)}). Say where the labels are with label_column."
-            )
+        if not context.layout.label_column:
+            _check_labels(table, at)
+        elif at and 0 not in roles.values() and len(table.head) > 3 and set(table.column(0, "").steps) == {1}:
+            roles.setdefault("id", 0)
+            notes.append("Took column 1, which counts the rows, for ids.")
         roles["label"] = at
     elif _holds_labels(table, at, len(roles), context):
         roles["label"] = at
         if table.column(at, "").kind == "number":
             notes.append(f"Took column {at + 1} for labels, not samples.")
     return _Plan(roles, sorted(roles.values()), notes=notes)
+
+
+def _check_labels(table: Table, at: int) -> None:
+    """Labels repeat, and are seldom fractions."""
+    numbers, cells = table.column(at, "").numbers, ["".join(row[at : at + 1]) for _, row in table.head]
+    fractions = 2 * len({value for value in numbers if value % 1}) > max(len(numbers), 4)
+    if fractions or (len(cells) >= 8 and len(set(cells)) > 0.75 * len(cells)):
+        raise InvalidInput(
+            f"{table.text.name}, line {table.head[0][0]}, column {at + 1}: expected labels, got what look "
+            f"like samples or ids ({listed(cells, 3)}). Say where the labels are with label_column."
+        )
 
 
 def _holds_labels(table: Table, at: int, others: int, context: Context) -> bool:

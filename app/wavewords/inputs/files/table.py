@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from wavewords.errors import InvalidInput
+from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.context import Context
 from wavewords.inputs.files.numbers import decimal_mark, is_missing, is_number, number
 from wavewords.inputs.files.text import Text
@@ -123,8 +123,8 @@ class Table:
 
 def _delimiter(text: Text, context: Context) -> str:
     lines = [line for line in next(text.blocks(_HEAD_SIZE), (1, ""))[1].split("\n") if line.strip()]
-    if len(lines) > 2 and "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])):
-        return ";"  # under a single name, 1,5 is one number
+    if len(lines) > 2 and all(map(_ONE_NUMBER.fullmatch, lines[1:])) and _is_one_column(lines, text, context):
+        return ";"
     # The sniffer gets one line of data, without its quotes: titles, decimal commas and rows of unequal
     # length mislead it.
     line = max(lines[len(lines) // 2 :][:10], key=len, default="")[:500]
@@ -135,6 +135,24 @@ def _delimiter(text: Text, context: Context) -> str:
         return sniffer.sniff(plain.strip(" ").removesuffix(";") or ";", "".join(sniffer.preferred)).delimiter
     except csv.Error:
         return "\t"  # a single column
+
+
+def _is_one_column(lines: list[str], text: Text, context: Context) -> bool:
+    """Whether 1,5 on each line is one number, and not two."""
+    if "," not in lines[0] or not _ONE_NUMBER.fullmatch(lines[0]):
+        return "," not in lines[0]  # the header tells
+    if decimal := context.layout.decimal or context.remembered.decimal:
+        return decimal == "comma"
+    if any(re.search(r"^-0,|,0\d", line) for line in lines):  # no whole number is written so
+        return True
+    if names := context.layout.columns or context.remembered.columns:
+        return len(names) == 1
+    if context.signature and context.signature.channels == 2:
+        return False
+    raise InvalidInput(
+        f"{text.name}, line 1: {shown(lines[0])} could be one number or two. "
+        "Set `decimal` to comma for one, or to point for two."
+    )
 
 
 def _find_header(rows: list[Row], name: str, context: Context) -> tuple[int, list[str] | None]:
@@ -201,6 +219,8 @@ def _is_numbered_header(rows: list[Row], name: str, context: Context) -> bool:
     counts = [_value(cell, ".") or 0.0 for cell in row[:_PROBED] if is_number(cell)]
     if context.layout.header is not None:
         return context.layout.header
+    if row == ["", "0"]:  # as pandas saves a Series
+        return True
     if len(rows) < 2 or len(counts) < 2 or sorted(set(counts)) != counts:
         return False
     edges = {*range(min(3, len(row))), len(row) - 1}
@@ -214,7 +234,9 @@ def _is_numbered_header(rows: list[Row], name: str, context: Context) -> bool:
         return True
     counting = all(cell.strip().isdecimal() for cell in row[1:-1]) and counts[0] in (0, 1)
     counting &= all(after - before == 1 for before, after in pairwise(counts))
-    fractions = all(not "".join(other[1:-1]).replace("-", "").isdecimal() for _, other in rows[1:])
+    fractions = all(not "".join(other[1:-1] or other).replace("-", "").isdecimal() for _, other in rows[1:])
+    if fractions and len(row) <= 4 and row == list("0123"[: len(row)]):  # as pandas saves an array
+        return True
     if counting and fractions and len(counts) > 4 and (words or all(is_number(row[at]) for at in edges)):
         if context.remembered.header is not None:
             return context.remembered.header

@@ -132,10 +132,22 @@ def _rate(trace: Trace, step: float, context: Context) -> float | None:
     return per_second / step
 
 
+def _if_plausible(rate: float | None, trace: Trace) -> float | None:
+    """The rate of the training data, unless the rows between timestamps show another."""
+    assert trace.clock
+    ticks, unit = trace.clock.ticks[:_ENOUGH], trace.clock.per_second
+    changes = np.flatnonzero(np.diff(ticks) > 0) + 1
+    if rate is None or unit is None or len(changes) < 2:
+        return rate
+    seconds = np.abs(np.diff(ticks[changes])) / unit
+    stretch = np.quantile(seconds * rate / np.diff(changes), 0.25, method="lower")  # gaps only raise it
+    return rate if 0.8 < stretch < 1.25 else None
+
+
 def _coarse(trace: Trace, breaks: Ints, steps: Array, context: Context) -> Paced:
     """Timestamps that many samples share cannot place them, but they still show where the gaps are."""
     assert trace.clock
-    rate = context.layout.sample_rate or context.remembered.sample_rate
+    rate = context.layout.sample_rate or _if_plausible(context.remembered.sample_rate, trace)
     if rate is None:
         shared = int(np.diff([0, *_jumps(trace.clock.ticks, 0).tolist(), len(trace)]).max())
         raise InvalidInput(

@@ -1,5 +1,6 @@
 """What each column of a table, or field of a record, means."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,12 +21,14 @@ _WORDS = {
     "id": "id series series_id sample_id instance instance_id segment_id window_id recording_id",
     "source": "source source_id device device_id subject subject_id user user_id person participant",
     "time": "timestamp time_stamp datetime date_time time ts t unix_time epoch date elapsed elapsed_time "
-    "seconds_elapsed seconds millis milliseconds micros microseconds",
-    "counter": "index idx row step timestep time_step sample frame counter unnamed:_0",
+    "seconds_elapsed seconds millis milliseconds micros microseconds timestep time_step step",
+    "counter": "index idx row sample sample_index sample_no sample_number frame counter unnamed:_0",
 }
 ROLES = ("label", "id", "source", "time")
 _MEANINGS = {word: (role, at) for role, words in _WORDS.items() for at, word in enumerate(words.split())}
 _SUFFIX = re.compile(rf"_?({'|'.join(UNITS)}|utc)")
+# Such a name may also be a measurement's, as in response_time, so its values must rise too.
+_TIMELY = re.compile(r"(^|[\W_])(timestamp|(up|date)?time|unix|epoch|zeit)($|[\W_])|_at$|^([mun]s|m?secs?)$")
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,17 @@ class Column:
     numbers: Sequence[float]  # its first few
 
     @property
+    def steps(self) -> list[float]:
+        """From each value to the next, except where they start again."""
+        return [
+            after - before
+            for before, after in pairwise(self.numbers)
+            if not before > after == self.numbers[0]
+        ]
+
+    @property
     def rises(self) -> bool:
-        rising = [after >= before for before, after in pairwise(self.numbers)]
+        rising = [step >= 0 for step in self.steps]
         return sum(rising) >= 0.8 * len(rising) and len(set(self.numbers)) >= min(2, len(self.numbers))
 
 
@@ -98,21 +110,23 @@ def _role(column: Column) -> tuple[str, int] | None:
     """A header's role, unless the values speak against it: `t` may be a temperature."""
     base, role = parts(column.name)[0], meaning(column.name)
     if not role:
-        ticking = (
-            parts(column.name)[1] in TICKS and len(column.numbers) > 3 and column.rises and _even(column)
-        )
+        timely = _TIMELY.search(base) or (parts(column.name)[1] in TICKS and _even(column))
+        ticking = timely and len(set(column.numbers)) > max(3, len(column.numbers) / 10) and column.rises
         return ("time", len(_MEANINGS)) if column.kind == "date" or ticking else None
     if role[0] == "counter":
-        return role if all(after - before == 1 for before, after in pairwise(column.numbers)) else None
-    if base == "t" and not (column.rises or _even(column)):
+        return role if set(column.steps) <= {0, 1} else None
+    if base in ("t", "step") and not (column.rises or _even(column)):
         return None
     return None if base == "target" and any(number % 1 for number in column.numbers) else role
 
 
 def _even(column: Column) -> bool:
-    """Whether the values are evenly spaced once sorted, as shuffled timestamps are."""
+    """Whether the values are evenly spaced once sorted, as shuffled timestamps are; some may be absent."""
     steps = [after - before for before, after in pairwise(sorted(column.numbers))]
-    return len(steps) > 2 and max(steps) < 3 * min(steps)
+    if len(steps) < 3 or not (least := min(steps)):
+        return False
+    on_grid = (all(abs(math.remainder(n * step / least, 1)) < 0.05 for step in steps) for n in (1, 2, 3))
+    return max(steps) < 3 * least or (len(steps) > 15 and max(steps) < 1e6 * least and any(on_grid))
 
 
 def _positions(setting: int | str, names: Sequence[str]) -> list[int]:
