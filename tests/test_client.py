@@ -56,14 +56,23 @@ def test_a_frame_with_a_time_step_in_each_row(client, name):
         ("zig", "00:00:16"),
     ]
     assert client.classify(name, frame[["x"]].iloc[-32:])["label"] == "zig"
+    slower = frame["x"].iloc[::2]
+    for timed in (slower, slower.set_axis(slower.index - slower.index[0])):
+        assert "Resampled" in client.classify_recording(name, timed)["notes"][0]
+        assert "Resampled" in client.classify(name, timed.iloc[:16])["notes"][0]
 
 
 def test_a_frames_label_column_is_never_a_sample(client, name):
     frame = pd.DataFrame(X).add_prefix("t").assign(kind=(Y == "up").astype(int))
     assert client.train(name, frame, frame["kind"])["signature"]["longest"] == 32
     assert client.train(name, frame.drop(columns="kind"), frame["kind"])["labels"] == [0, 1]
-    steps = recording()
-    assert client.train(name, steps[["x"]], steps["label"], window=32)["signature"]["window"] == 32
+    assert client.train(name, pd.DataFrame(frame.to_numpy()), label_column=33)["signature"]["longest"] == 32
+    steps, pumps = recording(), np.arange(320) // 80 % 2
+    version = client.train(name, steps[["x"]], steps["label"], sources=pumps, window=32)
+    assert (version["signature"]["window"], version["report"]["validation"]) == (
+        32,
+        "whole sources were held out",
+    )
 
 
 def test_one_file_for_each_label(client, name, tmp_path):

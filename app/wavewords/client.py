@@ -76,7 +76,9 @@ class Client:
     def classify(self, name: str, series: Any, **fields: Any) -> Reply:
         """One series. A DataFrame has a time step in each row; a file holds just this series."""
         if not _is_path(series):
-            return self._request("POST", "/classify", content=_json(series, {"model": name, **fields}))
+            return self._request(
+                "POST", "/classify", content=_json(_as_frame(series), {"model": name, **fields})
+            )
         reply = self.classify_batch(name, series, **{"vector": True, **fields})
         results = reply.pop("results")
         if len(results) > 1:
@@ -128,7 +130,7 @@ class Client:
 
     def _send(self, path: str, data: Any, fields: Reply, *, steps: bool = False, **options: Any) -> Reply:
         """Files and tables go as a form, for the server's readers. Anything else goes as JSON."""
-        if _is_frame(data):
+        if _is_frame(data := _as_frame(data)):
             data, fields = _table_or_array(data, fields, steps)
         items = data if isinstance(data, list | tuple) and data and _is_path(data[0]) else [data]
         if not (_is_path(items[0]) or _is_frame(data)):
@@ -180,25 +182,43 @@ def _is_frame(data: Any) -> bool:
 
 def _table_or_array(frame: Any, fields: Reply, steps: bool) -> tuple[Any, Reply]:
     """Only a frame of nothing but numbered samples is an array. In any other, a column may have a role."""
-    labels: Any = fields.get("labels")
-    beside = labels is not None and not isinstance(labels, str) and len(labels) == len(frame)
-    if steps and frame.columns.dtype.kind == "i":
-        return frame.to_numpy().T, fields
-    numbered = {re.sub(r"\d+$", "#", str(name)) for name in frame.columns}
-    has_roles = any(
-        value is not None for name, value in fields.items() if name.endswith(("_column", "window"))
+    by_row = [
+        name
+        for name in ("labels", "sources")
+        if not isinstance(fields.get(name), str | None) and len(fields[name]) == len(frame)
+    ]
+    stems = {re.sub(r"\d+$", "#", str(name)) for name in frame.columns}
+    numbered = stems == {"#"} or ("labels" in by_row and len(stems) == 1 and "#" in stems.pop())
+    roles = [value for name, value in fields.items() if name.endswith(("_column", "window"))]
+    if numbered and (not _is_timed(frame) if steps else not any(roles)):
+        samples = frame.to_numpy(float, na_value=float("nan"))
+        return samples.T if steps else samples, fields
+    fields = {"header": True, **fields}
+    for name in by_row:
+        role, values = name.removesuffix("s"), fields.pop(name)
+        frame = frame.drop(columns=[getattr(values, "name", None)], errors="ignore").assign(
+            **{role: list(values)}
+        )
+        fields[f"{role}_column"] = role
+    return frame, fields
+
+
+def _is_timed(data: Any) -> bool:
+    return hasattr(data, "to_csv") and (
+        data.index.dtype.kind in "Mm" or "time" in str(data.index.name).lower()
     )
-    if not has_roles and (numbered == {"#"} or (beside and len(numbered) == 1 and "#" in numbered.pop())):
-        return frame.to_numpy(float, na_value=float("nan")), fields
-    if not beside:
-        return frame, fields
-    labelled = frame.drop(columns=[getattr(labels, "name", None)], errors="ignore").assign(label=list(labels))
-    return labelled, {**fields, "labels": None, "label_column": "label"}
+
+
+def _as_frame(data: Any) -> Any:
+    """A pandas Series keeps its times only as a frame."""
+    return data.to_frame(data.name or "value") if _is_timed(data) and not _is_frame(data) else data
 
 
 def _with_index(frame: Any) -> Any:
     """An index of times, or one with a name, is data."""
-    if frame.index.dtype.kind == "M" and not frame.index.name:
+    if frame.index.dtype.kind == "m":
+        frame = frame.set_axis(frame.index.total_seconds().rename("time (s)"))
+    elif frame.index.dtype.kind == "M" and not frame.index.name:
         frame = frame.rename_axis("time")
     return frame.reset_index() if any(frame.index.names) else frame
 
@@ -211,8 +231,9 @@ def _upload(item: Any, stack: ExitStack) -> tuple[str, IO[bytes]]:
 
 def _plain(value: Any) -> Any:
     if _is_frame(value):
-        named = value.columns.dtype.kind != "i"
-        return _with_index(value).to_dict("records") if named else value.to_numpy().T
+        if value.columns.dtype.kind != "i" or _is_timed(value):
+            return _with_index(value).rename(columns=str).to_dict("records")
+        return value.to_numpy() if len(value) == 1 else value.to_numpy().T
     return None if type(value).__name__ == "NAType" else value.tolist()
 
 
