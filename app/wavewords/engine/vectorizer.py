@@ -10,7 +10,7 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.stage import Stage
 from wavewords.engine.work import Work, chunks, in_threads
 
-CHUNK = 16  # series whose vectors fit in a core's cache
+CHUNK = 32  # series at once: their vectors stay in the cache, and threads seldom wait for the GIL
 
 
 class Vectorizer(Stage, ABC):
