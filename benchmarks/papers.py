@@ -17,6 +17,7 @@ import numpy as np
 from scipy.stats import rankdata, ttest_rel
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import print_table
 from benchmarks.data import DataSet, data_sets
 from wavewords import WaveWordsClassifier
 
@@ -110,7 +111,7 @@ def summary(columns: dict[str, Column], seconds: dict[str, float]) -> None:
         for name in columns:
             cells[name] += figures.get(name, ["", ""])
     rows = [[*row, f"{seconds[name]:.0f}" if name in seconds else "published"] for name, row in cells.items()]
-    show([*header, "Training, CPU s"], rows)
+    print_table([*header, "Training, CPU s"], rows)
 
 
 def tests(columns: dict[str, Column]) -> None:
@@ -120,7 +121,8 @@ def tests(columns: dict[str, Column]) -> None:
             gaps = np.subtract(*both.round(3))
             record = f"{(gaps > 0).sum()} / {(gaps == 0).sum()} / {(gaps < 0).sum()}"
             rows.append([left, right, f"{gaps.mean():+.3f}", record, f"{ttest_rel(*both).pvalue:.2g}"])
-    show(["A", "B", "A - B", "Wins / ties / losses", "p, paired t-test"], rows)
+    if rows:
+        print_table(["A", "B", "A - B", "Wins / ties / losses", "p, paired t-test"], rows)
 
 
 def plot(families: dict[str, dict[str, Column]], path: Path) -> None:
@@ -138,11 +140,6 @@ def plot(families: dict[str, dict[str, Column]], path: Path) -> None:
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=90)
-
-
-def show(header: list[str], rows: list[list[str]]) -> None:
-    if rows:
-        print(*(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]), "", sep="\n")
 
 
 def main() -> None:

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import print_table
 from benchmarks.data import data_sets
-from benchmarks.papers import show
 from benchmarks.papers_peer import clock
 from wavewords import WaveWordsClassifier
 from wavewords.engine.batch import Batch
@@ -55,7 +55,7 @@ def timing_table(folder: Path) -> None:
             [f"{blocks} x {block_size}", str(pairs), *each, *(f"{sift / one:.1f}x" for one in briefs)]
         )
     names = ["1-SIFT, ns", "1-BRIEF, ns", "2-BRIEF, ns", "1-BRIEF's speed", "2-BRIEF's speed"]
-    show(["SIFT blocks", "BRIEF pairs", *names], rows)
+    print_table(["SIFT blocks", "BRIEF pairs", *names], rows)
 
 
 def race(folder: Path, names: list[str], python: str) -> None:
@@ -68,7 +68,7 @@ def race(folder: Path, names: list[str], python: str) -> None:
             cells = [f"{run['accuracy']:.3f}", f"{run['train']:.2f}", f"{run['train'] / boss['train']:.2f}"]
             each = f"{1e6 * run['predict'] / len(data.test.series):,.0f}"
             rows.append([data.name, method, *cells, each, f"{boss['predict'] / run['predict']:.0f}x"])
-    show(
+    print_table(
         ["Set", "Method", "Accuracy", "Training, s", "Of BOSS's time", "Prediction, µs a series", "Speed"],
         rows,
     )

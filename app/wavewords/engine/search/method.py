@@ -26,6 +26,7 @@ from wavewords.errors import InvalidInput, LimitExceeded
 from wavewords.limits import Limits
 
 MAX_CANDIDATES = 4096
+PER_WORD = 4  # training keypoints at least: with a word each, no two series would share one
 KEYPOINTS = 1024  # in a series: the default step leaves at least so many
 
 
@@ -122,6 +123,13 @@ class SearchedMethod(Method):
                     f"options: these would need {amount:,} {what}; the limit is {limit:,}. "
                     "Use fewer words, a smaller descriptor, or less data."
                 )
+        if ENCODERS[self.encoder].remembers:
+            most = max(2, _keypoints(batch, settings["step"]) // 2)
+            if settings["words"] > most:
+                raise InvalidInput(
+                    f"options.words: {self.encoder} needs two training keypoints a word, or its vectors are "
+                    f"all zero. Expected at most {most:,}, got {settings['words']:,}. Use fewer."
+                )
         CLASSIFIERS[self.classifier].admit(len(batch), size, classes, limits, **settings)
 
     def fit(self, batch: Batch, folds: Folds, work: Work) -> Fit:
@@ -149,6 +157,9 @@ class SearchedMethod(Method):
         grid = {**self.descriptor_grid(length, batch.channels, full)}
         grid |= {name: values[:1] if full else values for name, values in encoder.items() if name not in grid}
         grid |= {"step": (step,) if full else (step, 2 * step), **learner.grid, **given}
+        if "words" not in given:
+            most = max(2, _keypoints(batch, max(grid["step"])) // PER_WORD)
+            grid["words"] = tuple(dict.fromkeys(min(words, most) for words in grid["words"]))
         crossed = [name for name in grid if full or name in self.leading or name in given]
         rest = [name for name in grid if name not in crossed and len(grid[name]) > 1]
         last = [name for name in rest if name in learner.grid]
@@ -156,3 +167,7 @@ class SearchedMethod(Method):
 
     def _given(self) -> Grid:
         return {name: tuple(dict.fromkeys(values)) for name, values in self if isinstance(values, list)}
+
+
+def _keypoints(batch: Batch, step: int) -> int:
+    return int((-(-batch.lengths // step)).sum())
