@@ -10,6 +10,7 @@ import argparse
 import json
 import subprocess
 import time
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.descriptors.base import Scaling
 from wavewords.engine.methods import choose_method
 
-MID_SIZED = ["CricketX", "Fish", "Ham", "OSULeaf", "SwedishLeaf"]
+MID_SIZED = ["Ham", "PowerCons", "SwedishLeaf", "OSULeaf"]
 SIZES = [(32, 4, 4), (128, 12, 4), (256, 12, 8), (1024, 20, 8)]  # pairs; blocks and block size
 REPEATS = 3
 
@@ -58,20 +59,28 @@ def timing_table(folder: Path) -> None:
     print_table(["SIFT blocks", "BRIEF pairs", *names], rows)
 
 
-def race(folder: Path, names: list[str], python: str) -> None:
-    rows = []
+def laps(folder: Path, names: list[str], python: str) -> Iterator[list[str]]:
     for data in data_sets(folder, names):
         command = [python, "-m", "benchmarks.papers_peer", str(folder.resolve()), data.name]
         boss = json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
         ours = {method: clock(partial(WaveWordsClassifier, method), data) for method in ("brief", "wavelet")}
         for method, run in {"BOSSEnsemble": boss, **ours}.items():
-            cells = [f"{run['accuracy']:.3f}", f"{run['train']:.2f}", f"{run['train'] / boss['train']:.2f}"]
+            cells = [f"{run['accuracy']:.3f}", f"{run['train']:.2f}", f"{run['train'] / boss['train']:.3f}"]
             each = f"{1e6 * run['predict'] / len(data.test.series):,.0f}"
-            rows.append([data.name, method, *cells, each, f"{boss['predict'] / run['predict']:.0f}x"])
-    print_table(
-        ["Set", "Method", "Accuracy", "Training, s", "Of BOSS's time", "Prediction, µs a series", "Speed"],
-        rows,
-    )
+            yield [data.name, method, *cells, each, f"{boss['predict'] / run['predict']:.0f}x"]
+
+
+def race(folder: Path, names: list[str], python: str) -> None:
+    header = [
+        "Set",
+        "Method",
+        "Accuracy",
+        "Training, s",
+        "Of BOSS's time",
+        "Prediction, µs a series",
+        "Speed",
+    ]
+    print_table(header, laps(folder, names, python))
 
 
 def main() -> None:
