@@ -26,10 +26,6 @@ class Family:
     standard: bool = False  # whether the series' amplitude is divided out
     spectral: bool = False
 
-    @property
-    def reads_offset(self) -> bool:
-        return S.LEVEL in self.sources and not self.spectral
-
 
 FINE, COARSE = (0, 0.55), (0.45, 1)
 MIXED = (S.SHAPE, S.SHAPE, S.SHAPE, S.SLOPE, S.SLOPE, S.ROUGH)

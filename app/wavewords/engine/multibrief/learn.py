@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.batch import Batch
-from wavewords.engine.classifiers.ridge_dual import Problem, Scaling, gram_of
+from wavewords.engine.classifiers.ridge_dual import INTERCEPT, Problem, Scaling, gram_of
 from wavewords.engine.folds import Folds
 from wavewords.engine.multibrief.codebook import Codebook
 from wavewords.engine.multibrief.count import WORDS
+from wavewords.engine.multibrief.drift import drifted
 from wavewords.engine.multibrief.families import FAMILIES, centre_and_gain, draw_speller
 from wavewords.engine.multibrief.spectrum import frame_for, spectra
 from wavewords.engine.vectorizer import Features
@@ -19,6 +20,7 @@ TRIAL_SERIES = 256
 TRIAL_PENALTY = 0.01
 GOOD_ENOUGH = 0.02  # errors well below this count as alike, so an easy task keeps many families
 STEPS, RATE, LONGEST_STEP = 2, 6, 1.5  # on the logarithms of the shares
+DRIFTED = 128  # series
 PROOF = 100  # held-out series, with at most one mistake in so many, show that a task is solved
 
 
@@ -28,7 +30,7 @@ def learn_codebook(batch: Batch, folds: Folds | None, groups: int, normalize: bo
     shares = np.ones(len(FAMILIES))
     if folds is not None and len((problem := Problem.sample(folds, TRIAL_SERIES)).tested):
         trial = _draw(np.full(len(FAMILIES), TRIAL_GROUPS), batch, donors, normalize, rng)
-        shares = _shares(_grams(trial, batch.take(problem.rows), work), problem, folds)
+        shares = _Trial(trial, batch.take(problem.rows), problem, work).shares(folds)
     # Drawn anew, so that the held-out scores do not profit from the trial's lucky tests.
     ends = np.round(shares.cumsum() / shares.sum() * groups).astype(np.int64)
     return _draw(np.diff(ends, prepend=0), batch, donors, normalize, rng)
@@ -48,34 +50,55 @@ def _draw(groups: Ints, batch: Batch, donors: Batch, normalize: bool, rng: np.ra
     )
 
 
-def _grams(trial: Codebook, batch: Batch, work: Work) -> Floats:
-    """(families, series, series)"""
-    features = Features.of(trial, batch, work)[:]
-    grams = np.empty((len(FAMILIES), len(batch), len(batch)))
-    for gram, columns in zip(grams, chunks(trial.size, TRIAL_GROUPS * WORDS), strict=True):
-        table = features[:, columns].copy()
-        Scaling.fit_apply(table)
-        gram[:] = gram_of(table)
-    return grams
+class _Trial:
+    """A few groups of each family, on a sample of the series."""
 
+    def __init__(self, codebook: Codebook, batch: Batch, problem: Problem, work: Work) -> None:
+        self.codebook, self.batch, self.problem, self.work = codebook, batch, problem, work
+        self.tables = self._by_family(batch)
+        self.scalings = [Scaling.fit_apply(table) for table in self.tables]
+        self.grams = np.array([gram_of(table) for table in self.tables])
 
-def _shares(grams: Floats, problem: Problem, folds: Folds) -> Floats:
-    """From equal shares, a few steps down the held-out error. More steps would fit the trial's noise."""
+    def shares(self, folds: Folds) -> Floats:
+        """Where all families solve the task it cannot rank them, and the steadiest are preferred."""
 
-    def blend(shares: Floats) -> Floats:
-        return np.tensordot(shares / shares.sum(), grams, 1)
+        def solves(shares: Floats) -> bool:
+            return _solved(self.problem.solve(self._blend(shares), TRIAL_PENALTY).scores, self.problem, folds)
 
-    shares = np.array([not family.reads_offset for family in FAMILIES], np.float64)
-    # An offset often marks the recording and changes when a sensor is remounted: use it only if needed.
-    if not _solved(problem.solve(blend(shares), TRIAL_PENALTY).scores, problem, folds):
-        shares[:] = 1
-    for _ in range(STEPS):
-        gram = blend(shares)
-        error = problem.solve(gram, TRIAL_PENALTY).error + GOOD_ENOUGH
-        slopes = np.tensordot(grams, problem.gradient(gram, TRIAL_PENALTY)) / error
-        slopes -= slopes @ shares / shares.sum()  # what one family gains, the others lose
-        shares *= np.exp(-np.clip(RATE * slopes, -LONGEST_STEP, LONGEST_STEP))
-    return shares
+        # Steadiness must not cost accuracy: the classes may differ in the very gain or offset that drifts.
+        if solves(np.ones(len(FAMILIES))) and solves(steady := self._steadiest()):
+            return steady
+        return self._most_accurate()
+
+    def _most_accurate(self) -> Floats:
+        """From equal shares, a few steps down the held-out error. More steps would fit the trial's noise."""
+        shares = np.ones(len(FAMILIES))
+        for _ in range(STEPS):
+            gram = self._blend(shares)
+            error = self.problem.solve(gram, TRIAL_PENALTY).error + GOOD_ENOUGH
+            slopes = np.tensordot(self.grams, self.problem.gradient(gram, TRIAL_PENALTY)) / error
+            slopes -= slopes @ shares / shares.sum()  # what one family gains, the others lose
+            shares *= np.exp(-np.clip(RATE * slopes, -LONGEST_STEP, LONGEST_STEP))
+        return shares
+
+    def _steadiest(self) -> Floats:
+        """By each family's error on drifted copies of the series that it was fitted to."""
+        rng = np.random.default_rng(self.work.seed)
+        rows = rng.permutation(len(self.batch))[:DRIFTED]
+        copies, targets = self._by_family(drifted(self.batch.take(rows), rng)), self.problem.targets[rows]
+        errors = []
+        for table, scaling, gram, copy in zip(self.tables, self.scalings, self.grams, copies, strict=True):
+            dual = np.linalg.solve(gram[np.ix_(rows, rows)] + TRIAL_PENALTY * np.eye(len(rows)), targets)
+            scores = scaling.apply(copy) @ (table[rows].T @ dual) + INTERCEPT * dual.sum(axis=0)
+            errors.append(((scores - targets) ** 2).mean() / self.problem.targets.var(axis=0).mean())
+        return np.asarray((np.array(errors) + GOOD_ENOUGH) ** -2)
+
+    def _by_family(self, batch: Batch) -> list[Singles]:
+        features = Features.of(self.codebook, batch, self.work)[:]
+        return [features[:, columns].copy() for columns in chunks(self.codebook.size, TRIAL_GROUPS * WORDS)]
+
+    def _blend(self, shares: Floats) -> Floats:
+        return np.tensordot(shares / shares.sum(), self.grams, 1)
 
 
 def _solved(scores: Floats, problem: Problem, folds: Folds) -> bool:
