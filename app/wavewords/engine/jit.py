@@ -1,19 +1,25 @@
 """How every compiled loop is built."""
 
 import sys
+import zlib
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
+# numba's cache notices a change to a kernel's own file, but not to the kernels that it calls. Naming each
+# after the engine's whole source keeps an upgrade from running stale machine code.
+_EDITION = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
 
 
 def kernel(**options: Any) -> Callable[[Loop], Loop]:
     """Compiles a loop that frees the GIL. numba's own `parallel` can abort under concurrent calls."""
 
     def compile_loop(loop: Loop) -> Loop:
+        loop.__qualname__ += f"_{_EDITION:08x}"
         try:
             return cast(Loop, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(loop))
         except RuntimeError:  # no cache folder is writable, as on a read-only root
