@@ -83,9 +83,13 @@ class Turns:
         self.model.fit(self.data["X"], self.data["y"])
         return time.perf_counter() - start
 
-    def batch(self) -> float:
+    def batch(self, seconds: float = 0.2) -> float:
         X = self.data["X_test"]
-        return seconds_per_call(lambda: self.model.predict(X)) / len(X)
+        return seconds_per_call(lambda: self.model.predict(X), seconds) / len(X)
+
+    def sustained(self) -> float:
+        """A virtual machine's host takes a while to give a second busy thread a core of its own."""
+        return self.batch(3)
 
     def one(self) -> float:
         X = self.data["X_test"]

@@ -18,7 +18,7 @@ from benchmarks.data import data_sets
 
 Case = tuple[str, np.ndarray, np.ndarray, np.ndarray]  # name, X, y, X_test
 ROUNDS = 3
-UNITS = {"batch": (1e6, "µs"), "one": (1e6, "µs"), "fit": (1e3, "ms")}
+UNITS = {"batch": (1e6, "µs"), "one": (1e6, "µs"), "fit": (1e3, "ms"), "sustained": (1e6, "µs")}
 
 
 def shaped(shapes: Sequence[tuple[int, int, int]]) -> Iterator[Case]:
@@ -90,12 +90,8 @@ def main() -> None:
         shapes = [(50, 1, 24), (50, 3, 400), (50, 1, 10_000), (500, 1, 150), (500, 12, 400), (500, 1, 1500)]
         shapes, works = [*shapes, (5000, 1, 24), (5000, 3, 150)], ["fit"]
     elif given.part == "threads":
-        shapes, works, rivals, given.threads = (
-            [(50, 1, n) for n in (24, 150, 400, 1500, 10_000)],
-            ["batch"],
-            [("one thread", 1)],
-            2,
-        )
+        shapes, works = [(50, 1, length) for length in (24, 400, 10_000)], ["sustained"]
+        rivals, given.threads = [("one thread", 1)], 2
     elif given.part == "peers":
         shapes, works = [(100, 1, 150), (100, 1, 400), (100, 1, 1500)], ["batch", "one", "fit"]
         rivals = [(name, given.threads) for name in PEERS[1:]]
