@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 # numba's cache notices a change to a kernel's own file, but not to the kernels that it calls. Naming each
@@ -26,6 +27,12 @@ def kernel(**options: Any) -> Callable[[Loop], Loop]:
             return cast(Loop, numba.njit(nogil=True, error_model="numpy", **options)(loop))
 
     return compile_loop
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def popcount(_: Any, integer: Any) -> Any:
+    """The number of bits that are set, for use in a kernel."""
+    return integer(integer), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 def start_without_blas() -> None:

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from wavewords.engine.arrays import Array, Singles
 from wavewords.engine.codebooks.base import LANES, MAX_WORDS, UNRANKED, Codebook, rank
-from wavewords.engine.jit import kernel
+from wavewords.engine.jit import kernel, popcount
 from wavewords.engine.stage import require
 
 
@@ -47,11 +46,6 @@ class Hamming(Codebook, kind="hamming"):
         return keys & (MAX_WORDS - 1), (keys // MAX_WORDS).astype(np.float32)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _popcount(context: Any, integer: Any) -> Any:
-    return integer(integer), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
 @kernel()
 def _nearest(descriptors: Array, strings: Array, count: int) -> Array:
     integers, total = descriptors.shape
@@ -69,7 +63,7 @@ def _nearest(descriptors: Array, strings: Array, count: int) -> Array:
             for j in range(integers):
                 bits = strings[word, j]
                 for lane in range(LANES):
-                    keys[lane] += _popcount(np.uint32(tile[j, lane] ^ bits)) * MAX_WORDS
+                    keys[lane] += popcount(np.uint32(tile[j, lane] ^ bits)) * MAX_WORDS
             rank(keys, ranked)
         for place in range(count):
             for lane in range(used):

@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
-from wavewords.engine.jit import kernel
+from wavewords.engine.jit import kernel, popcount
 from wavewords.engine.multibrief.bank import fill_bank
 
 BITS = 6
@@ -35,11 +35,6 @@ def _mask(_: Any, bank: Any, a: Any, b: Any, threshold: Any) -> Any:
         return builder.bitcast(builder.fcmp_ordered(">", builder.fsub(left, right), limit), ir.IntType(LANES))
 
     return types.uint32(bank, types.intp, types.intp, types.float32), build
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _ones(_: Any, mask: Any) -> Any:
-    return types.uint32(types.uint32), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @kernel()
@@ -87,6 +82,6 @@ def _count_tile(bank: Singles, places: Ints, thresholds: Singles, moments: int, 
             for w in range(WORDS):
                 low = (m0 ^ _INVERT[0, w]) & (m1 ^ _INVERT[1, w]) & (m2 ^ _INVERT[2, w])
                 high = (m3 ^ _INVERT[3, w]) & (m4 ^ _INVERT[4, w]) & (m5 ^ _INVERT[5, w])
-                tally[w] += _ones(np.uint32(live & low & high))
+                tally[w] += popcount(np.uint32(live & low & high))
         for w in range(WORDS):
             counts[g, w] += tally[w]
