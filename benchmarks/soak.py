@@ -44,12 +44,14 @@ def main() -> None:
         server.train("m", data)
         server.classify("m", question["series"])
         process, stop = psutil.Process(server.process.pid), threading.Event()
-        quiet = [load(f"{server.url}/classify", question, SECONDS, CONNECTIONS) for _ in range(3)]
+        quiet = [
+            load(f"{server.url}/classify", question, SECONDS, CONNECTIONS, settle=True) for _ in range(3)
+        ]
         cycles = pool.submit(churn, server, json.dumps(data).encode(), stop)
         busy: list[Load] = []
         memory = []
         while sum(one.calls for one in busy) < wanted and len(busy) < MAX_TURNS:
-            busy.append(load(f"{server.url}/classify", question, SECONDS, CONNECTIONS))
+            busy.append(load(f"{server.url}/classify", question, SECONDS, CONNECTIONS, settle=True))
             memory.append(process.memory_info().rss >> 20)
         stop.set()
         print(f"{cycles.result()} times retrained and rolled back; MiB every {SECONDS} s: {memory}\n")

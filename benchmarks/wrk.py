@@ -11,12 +11,15 @@ SCRIPT = """
 wrk.method = "POST"
 wrk.body = [==[%s]==]
 wrk.headers["Content-Type"] = "application/json"
+%s
 done = function(summary, latency)
   local e = summary.errors
   io.write(string.format("RESULT %%d %%d %%d %%d\\n", summary.requests, summary.duration,
     e.connect + e.read + e.write + e.status + e.timeout, latency:percentile(99)))
 end
 """
+# A busy server accepts one connection for each turn of its loop, and that wait would pass for the p99.
+SETTLE = "sent = 0; delay = function() sent = sent + 1; return sent <= %d and 200 or 0 end"
 
 
 @dataclass
@@ -27,11 +30,11 @@ class Load:
     p99_ms: float
 
 
-def load(url: str, body: object, seconds: int, connections: int) -> Load:
+def load(url: str, body: object, seconds: int, connections: int, *, settle: bool = False) -> Load:
     assert url.startswith("http://127.0.0.1:")
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "post.lua")
-        script.write_text(SCRIPT % json.dumps(body))
+        script.write_text(SCRIPT % (json.dumps(body), SETTLE % connections if settle else ""))
         command = [
             "wrk",
             "-t1",

@@ -106,7 +106,7 @@ def test_every_setting_route_command_code_and_stored_field_is_documented(server)
         ],
         "guide": [f"`wavewords {command}" for command in commands],
         "data": [f"`{name}`" for name in Layout.model_fields],
-        "format": [f"`{name}`" for kind in stages for name in (kind.kind, *kind.__dataclass_fields__)],
+        "format": [f"`{name}`" for kind in stages for name in (kind.kind, *stage._hints(kind))],
         "methods": [f"`{name}`" for name in methods.METHODS],
     }
     assert [name for page in names for name in names[page] if name not in read(f"docs/{page}.md")] == []

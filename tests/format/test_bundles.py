@@ -87,7 +87,7 @@ def test_any_odd_array_is_harmless(path, rng):
         array.flat[rng.randrange(array.size)] = rng.choice([0, 100, extremes.min, extremes.max])
     else:
         arrays[key] = rng.choice(
-            [array[:0], array[1:], array[..., :0], array.T, array.astype(np.float16) * 0]
+            [array[:0], array[1:], array[..., :0], array.T, np.zeros_like(array, np.float16)]
         )
     opens_or_is_refused(write_archive(manifest, arrays))
 

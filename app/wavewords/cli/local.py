@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from wavewords.engine.jit import start_without_blas
 from wavewords.errors import WavewordsError
 from wavewords.inputs.dataset import Files, Upload
 from wavewords.service import answers, timeline
@@ -25,6 +26,7 @@ from wavewords.settings import load_settings
 
 class Local:
     def __init__(self, models: str | None) -> None:
+        start_without_blas()
         self.service = Service(load_settings(models=models), serving=False)
 
     def train(self, name: str, series: list[Path], *, watch: Callable[[Any], None], **fields: Any) -> Any:

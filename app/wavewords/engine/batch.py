@@ -26,8 +26,11 @@ class Batch:
             count, channels, length = series.shape
             values = series.transpose(1, 0, 2).reshape(channels, -1)
             lengths = np.full(count, length, np.int64)
+        elif len(series) == 1:  # as in every /classify call
+            only = np.ascontiguousarray(series[0], np.float64)
+            return cls(only, np.zeros(1, np.int64), np.array(only.shape[1:], np.int64))
         else:
-            values = series[0] if len(series) == 1 else np.concatenate(series, axis=1)
+            values = np.concatenate(series, axis=1)
             lengths = np.array([one.shape[1] for one in series], np.int64)
         return cls(np.ascontiguousarray(values, np.float64), lengths.cumsum() - lengths, lengths)
 

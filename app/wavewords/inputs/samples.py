@@ -66,7 +66,9 @@ def place(where: str, channel: int, names: Sequence[str] | None) -> str:
 
 def is_clean(values: Floats) -> bool:
     """One pass that allocates nothing. True proves every sample present and in range."""
-    return bool(np.vdot(values, values) <= LARGEST**2)
+    # On more than a little, BLAS starts threads, which then spin on the cores that a batch is about to need.
+    squares = np.vdot(values, values) if values.size < 4096 else np.einsum("ij,ij", values, values)
+    return bool(squares <= LARGEST**2)
 
 
 def check_range(values: Floats, where: str, names: Sequence[str] | None) -> None:

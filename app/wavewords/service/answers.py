@@ -1,6 +1,5 @@
 """Classifying series, and judging a model on labelled ones."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -75,9 +74,9 @@ def predict(served: Served, batch: Batch, vectors: bool, settings: Settings) -> 
     width = len(served.keys) + vectors * bundle.vectorizer.size
     settings.enforce("max_reply_values", len(batch) * width, "The reply's number of values")
     answers = bundle.answer(batch, vectors=vectors, threads=settings.cores if len(batch) > 1 else 1)
-    for number, count in Counter(answers.classes.tolist()).items():
-        metrics.PREDICTIONS.add(count, settings.max_metric_series, served.name, served.keys[number])
-    if novel := int(np.count_nonzero(answers.novelty > 1)):
+    for number in answers.classes.tolist():
+        metrics.PREDICTIONS.add(1, settings.max_metric_series, served.name, served.keys[number])
+    if novel := sum(novelty > 1 for novelty in answers.novelty.tolist()):
         metrics.NOVEL.add(novel, settings.max_metric_series, served.name)
     return answers
 

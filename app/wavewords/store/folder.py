@@ -23,8 +23,13 @@ class Folder:
 
     def read(self, key: str, size: int = -1) -> bytes | None:
         try:
-            with open(f"{self.root}/{key}", "rb", buffering=0) as file:
-                return file.read(size)
+            if size < 0:
+                return Path(self.root, key).read_bytes()
+            descriptor = os.open(f"{self.root}/{key}", os.O_RDONLY)  # each /classify call comes this way
+            try:
+                return os.read(descriptor, size)
+            finally:
+                os.close(descriptor)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:

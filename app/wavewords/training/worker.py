@@ -100,9 +100,11 @@ def _serve_jobs(pipe: Connection, settings: Settings) -> None:
 
     from threadpoolctl import threadpool_limits
 
+    from wavewords.engine.jit import start_without_blas
     from wavewords.engine.work import Work
     from wavewords.training.job import Job
 
+    start_without_blas()
     sending = threading.Lock()
 
     def send(message: object) -> None:
