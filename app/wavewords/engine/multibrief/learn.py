@@ -15,7 +15,6 @@ from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work, chunks
 
 DONORS = 64  # series that give the thresholds
-TRIAL_DONORS = 16
 TRIAL_GROUPS = 16  # for each family
 TRIAL_SERIES = 256
 TRIAL_PENALTY = 0.01
@@ -30,9 +29,7 @@ def learn_codebook(batch: Batch, folds: Folds | None, groups: int, normalize: bo
     donors = batch.take(rng.permutation(len(batch))[:DONORS])
     shares = np.ones(len(FAMILIES))
     if folds is not None and len((problem := Problem.sample(folds, TRIAL_SERIES)).tested):
-        trial = _draw(
-            np.full(len(FAMILIES), TRIAL_GROUPS), batch, donors.take(slice(TRIAL_DONORS)), normalize, rng
-        )
+        trial = _draw(np.full(len(FAMILIES), TRIAL_GROUPS), batch, donors, normalize, rng)
         shares = _Trial(trial, batch.take(problem.rows), problem, work).shares(folds)
     # Drawn anew, so that the held-out scores do not profit from the trial's lucky tests.
     ends = np.round(shares.cumsum() / shares.sum() * groups).astype(np.int64)
