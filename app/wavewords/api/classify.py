@@ -1,12 +1,13 @@
 """The routes that devices call."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
 
-from wavewords.api.bodies import received
-from wavewords.api.context import context, json_response
+from wavewords.api.bodies import Body, received
+from wavewords.api.context import Context, context, json_response
 from wavewords.errors import InvalidInput
 from wavewords.service import answers, timeline
 from wavewords.service.registry import Served
@@ -14,6 +15,7 @@ from wavewords.service.requests import BatchRequest, ClassifyRequest, Question, 
 from wavewords.settings import Settings
 
 Asked = TypeVar("Asked", bound=Question)
+Operation = Callable[[Served, Asked, Settings], object]
 
 router = APIRouter(tags=["Classify"])
 
@@ -22,22 +24,20 @@ router = APIRouter(tags=["Classify"])
 async def classify(request: Request) -> Response:
     """The class of one series, and its vector."""
     shared = context(request)
-    settings, registry = shared.settings, shared.service.registry
+    settings = shared.settings
     async with received(request, settings, "max_classify_bytes") as body:
         if body.form is not None:
             raise InvalidInput("/classify takes JSON. Send a file to /classify/batch or /classify/recording.")
-        asked = parse(ClassifyRequest, body.fields()) if body.small else None
-        served = registry.loaded(asked.model, asked.version) if asked else None
+        if not body.small:
+            return await shared.work(partial(_answer, shared, body, ClassifyRequest, answers.classify))
+        asked = parse(ClassifyRequest, body.fields())
+    served = await shared.served(asked.model, asked.version)
 
-        def answer() -> Response:
-            question = asked or parse(ClassifyRequest, body.fields())
-            model = served or registry.get(question.model, question.version)
-            return json_response(answers.classify(model, question, settings))
+    def answer() -> Response:
+        return json_response(answers.classify(served, asked, settings))
 
-        # The hop to a thread would take longer than most answers do.
-        if asked and served and served.quick and not asked.explain:
-            return answer()
-        return await shared.work(answer, small=body.small)
+    # The hop to a thread would take longer than most answers do.
+    return answer() if served.quick and not asked.explain else await shared.work(answer, small=True)
 
 
 @router.post("/classify/batch")
@@ -52,16 +52,15 @@ async def classify_recording(request: Request) -> Response:
     return await _in_bulk(request, RecordingRequest, timeline.classify_recording)
 
 
-async def _in_bulk(
-    request: Request, kind: type[Asked], operation: Callable[[Served, Asked, Settings], object]
-) -> Response:
+async def _in_bulk(request: Request, kind: type[Asked], operation: Operation[Asked]) -> Response:
     shared = context(request)
     async with received(request, shared.settings, "max_upload_bytes") as body:
-
-        def answer() -> Response:
-            asked = parse(kind, body.fields())
-            served = shared.service.registry.get(asked.model, asked.version)
-            return json_response(operation(served, asked, shared.settings))
-
         # A short recording with a small stride is still a lot of windows.
-        return await shared.work(answer, small=body.small and kind is BatchRequest)
+        small = body.small and kind is BatchRequest
+        return await shared.work(partial(_answer, shared, body, kind, operation), small=small)
+
+
+def _answer(shared: Context, body: Body, kind: type[Asked], operation: Operation[Asked]) -> Response:
+    asked = parse(kind, body.fields())
+    served = shared.service.registry.get(asked.model, asked.version)
+    return json_response(operation(served, asked, shared.settings))

@@ -1,12 +1,15 @@
 """What the routes share: the service, and the threads that do its heavy work."""
 
+import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
+from wavewords.service.registry import Served
 from wavewords.service.replies import to_json
 from wavewords.service.service import Service
 
@@ -20,6 +23,23 @@ class Context:
     def __init__(self, service: Service) -> None:
         self.service, self.settings = service, service.settings
         self._small, self._bulk = CapacityLimiter(SMALL_AT_ONCE), CapacityLimiter(self.settings.max_bulk_work)
+        self._loading: dict[tuple[str, int | None], asyncio.Event] = {}
+
+    async def served(self, name: str, number: int | None) -> Served:
+        """When a new version goes live, one call loads it, and the others need not queue for a thread."""
+        registry, key = self.service.registry, (name, number)
+        if found := registry.loaded(*key):
+            return found
+        load = partial(self.work, partial(registry.get, *key), small=True)
+        if key in self._loading:
+            await self._loading[key].wait()
+            return registry.loaded(*key) or await load()  # looked up anew, as that load may predate a change
+        done = self._loading[key] = asyncio.Event()
+        try:
+            return await load()
+        finally:
+            del self._loading[key]
+            done.set()
 
     async def work(self, task: Callable[[], Result], *, small: bool = False) -> Result:
         """Only a few memory-hungry tasks run at once, and a device's small call never waits for them."""

@@ -68,6 +68,7 @@ def _load_app(settings: Settings) -> ASGIApp:
 
     start_without_blas()
     app = create_app(settings)
+    sys.setswitchinterval(0.0005)  # the event loop gives up the GIL several times in each call
     gc.freeze()  # full collections would otherwise walk every imported module, in the middle of a request
     return app
 

@@ -46,10 +46,14 @@ class Registry:
         self._loading, self._changing = threading.Lock(), threading.Lock()
 
     def loaded(self, name: str, number: int | None) -> Served | None:
-        """The version, if it is at hand without waiting."""
+        """The version, if it is at hand without loading."""
         _, record = self._records.get(name, (0, None))
-        if record is None or not (self.store.blobs.remote or self.store.is_current(record)):
+        if record is None:
             return None
+        if not (self.store.blobs.remote or self.store.is_current(record)):
+            # Read here and now, once: a job changes it often, and each waiting call would read it again.
+            began, record = time.monotonic(), self.store.record(name)
+            self._remember(record, began)
         entry = record.versions.get((record.live or 0) if number is None else number)
         served = self._served.get(entry.id) if entry else None
         if served:
