@@ -41,7 +41,7 @@ def draw(ours: list[Point], peers: list[Point], best_published: float, path: Pat
     for points, style, colour in ((ours, "o-", "#0b7285"), (peers, "o", "#555")):
         axes.plot([one[1] for one in points], [one[2] for one in points], style, color=colour)
         for name, *place in points:
-            axes.annotate(name, place, (7, 3), textcoords="offset points", color=colour)
+            axes.annotate(name, place, (7, 3), textcoords="offset points", color=colour, fontsize=9)
     axes.set(
         xscale="log", xlabel="Series classified a second, one thread", ylabel="Mean test accuracy, UCR sets"
     )
