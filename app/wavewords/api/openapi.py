@@ -102,6 +102,8 @@ def _describe_replies(operation: Schema, path: str, schema: Schema, components: 
     success = next(iter(responses.values()))
     if "content" in success:
         success["content"] = {NOT_JSON.get(name, JSON): {"schema": schema}}
+    if name == "infer":  # with binary tensors after the JSON
+        success["content"]["application/octet-stream"] = {}
     if name == "train":
         responses["202"] = {**success, "description": "Queued or training: follow the Location header"}
     if name == "delete_version":
