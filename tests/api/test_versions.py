@@ -1,5 +1,6 @@
 """Training, promoting, cancelling and deleting versions."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -59,9 +60,18 @@ def test_retries_with_one_idempotency_key_make_one_version(server, name):
 
 
 def test_a_job_reports_progress_and_can_be_cancelled(server, name):
+    def inched_forward():
+        """The worker runs only for moments, so that on no machine does the job end too soon."""
+        trainer.resume()
+        version = server.version(name, 1)
+        trainer.suspend()
+        time.sleep(0.03)
+        return version["progress"] > 0
+
     assert server.train(name, slow_job(), 202)["status"] in ("queued", "training")
+    (trainer,) = until(server.trainers)
+    until(inched_forward)
     assert server.classify(name, UP, 409)["code"] == "no_live_version"
-    until(lambda: server.version(name, 1)["progress"] > 0)
     assert server.http.delete(f"/models/{name}/versions/1").json()["status"] == "cancelled"
     assert promote(server, name, 1).status_code == 409
     assert server.train(name, up_and_zig())["live"]
