@@ -23,7 +23,7 @@ _MARK = "\0array "
 
 
 def parse_json(text: bytes, limits: Limits) -> Any:
-    """Accepts the bare NaN that Python clients send. Long lists of numbers come back as float arrays."""
+    """Accepts the bare NaN that Python clients send. Long lists of numbers come back as arrays."""
     text = text.removeprefix(b"\xef\xbb\xbf")
     containers = text.count(b"[") + text.count(b"{")
     arrays: dict[str, tuple[int, int]] = {}

@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.batch import Batch
+from wavewords.engine.report import Label as Label
 from wavewords.errors import shown
 from wavewords.inputs.layout import FASTEST, MAX_COLUMNS, MAX_NAME, SLOWEST, Layout
 from wavewords.inputs.names import counted, listed, matches
 
-Label = str | int | bool
 Time = int | float | str
 Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
 
