@@ -12,10 +12,10 @@ model = pickle.loads(Path(os.environ["PEER_MODEL"]).read_bytes())  # written mom
 app = FastAPI()
 
 
-class Question(BaseModel):
+class PredictRequest(BaseModel):
     series: list[float]
 
 
 @app.post("/classify")
-async def classify(question: Question) -> dict[str, object]:
+async def classify(question: PredictRequest) -> dict[str, object]:
     return {"label": model.predict(np.array([[question.series]]))[0].item()}

@@ -126,6 +126,7 @@ def test_imports_point_one_way():
     order = [
         {"engine"},
         {"store", "inputs"},
+        {"model"},
         {"training", "estimators"},
         {"service"},
         {"web"},

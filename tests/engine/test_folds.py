@@ -16,7 +16,7 @@ def windows(count, stride):
 def test_a_reported_split_never_shares_a_source(pairs):
     labels, sources = np.array(pairs).T
     folds = Folds.of(windows(len(pairs), 10), np.unique(labels, return_inverse=True)[1], sources=sources)
-    for train, test in folds.splits if folds.vouches else []:
+    for train, test in folds.splits if folds.reportable else []:
         assert not set(sources[train]) & set(sources[test])
 
 

@@ -18,7 +18,7 @@ from wavewords.engine.work import Work
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_labelled
 from wavewords.limits import Limits
-from wavewords.store.archive import FORMAT
+from wavewords.model.archive import FORMAT
 from wavewords.training.job import Job
 
 

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from tests.signals import UP
 from wavewords.errors import InvalidBundle, InvalidInput, LimitExceeded
 from wavewords.limits import Limits
+from wavewords.model.archive import FORMAT, read_archive, write_archive
+from wavewords.model.model import Model
 from wavewords.service.registry import warm_up
-from wavewords.store.archive import FORMAT, read_archive, write_archive
-from wavewords.training.model import Model
 
 HERE = Path(__file__).parent
 BUNDLES = sorted(HERE.glob("*/*.npz"))

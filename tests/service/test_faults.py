@@ -15,7 +15,7 @@ import pytest
 
 from tests.servers import until
 from tests.signals import UP, ZIG, slow_job, up_and_zig
-from wavewords.store.records import Entry
+from wavewords.store.records import VersionRecord
 from wavewords.store.store import Store
 
 
@@ -217,7 +217,9 @@ def test_two_workers_give_no_torn_or_stale_answer_and_add_up_their_metrics(start
 def test_the_sweep_clears_what_a_crash_left_and_nothing_else(tmp_path):
     def two_reserved_one_recorded(record):
         record.last_number = 2
-        record.versions[1] = Entry(number=1, status="ready", method="m", options={}, labels=[], signature={})
+        record.versions[1] = VersionRecord(
+            number=1, status="ready", method="m", options={}, labels=[], signature={}
+        )
 
     store = Store(str(tmp_path))
     store.change("m", two_reserved_one_recorded)

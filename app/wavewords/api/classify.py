@@ -10,12 +10,12 @@ from wavewords.api.bodies import Body, received
 from wavewords.api.context import Context, context, json_response
 from wavewords.errors import InvalidInput
 from wavewords.service import answers, timeline
-from wavewords.service.registry import Served
-from wavewords.service.requests import BatchRequest, ClassifyRequest, Question, RecordingRequest, parse
+from wavewords.service.registry import LoadedModel
+from wavewords.service.requests import BatchRequest, ClassifyRequest, PredictRequest, RecordingRequest, parse
 from wavewords.settings import Settings
 
-Asked = TypeVar("Asked", bound=Question)
-Operation = Callable[[Served, Asked, Settings], object]
+Asked = TypeVar("Asked", bound=PredictRequest)
+Operation = Callable[[LoadedModel, Asked, Settings], object]
 
 router = APIRouter(tags=["Classify"])
 

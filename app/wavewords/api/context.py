@@ -9,7 +9,7 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
-from wavewords.service.registry import Served
+from wavewords.service.registry import LoadedModel
 from wavewords.service.replies import to_json
 from wavewords.service.service import Service
 
@@ -25,7 +25,7 @@ class Context:
         self._small, self._bulk = CapacityLimiter(SMALL_AT_ONCE), CapacityLimiter(self.settings.max_bulk_work)
         self._loading: dict[tuple[str, int | None], asyncio.Event] = {}
 
-    async def served(self, name: str, number: int | None) -> Served:
+    async def served(self, name: str, number: int | None) -> LoadedModel:
         """When a new version goes live, one call loads it, and the others need not queue for a thread."""
         registry, key = self.service.registry, (name, number)
         if found := registry.loaded(*key):

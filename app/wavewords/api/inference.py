@@ -16,7 +16,7 @@ from wavewords.inputs.dataset import Reading
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_batch
 from wavewords.service.answers import predict
-from wavewords.service.registry import Served
+from wavewords.service.registry import LoadedModel
 from wavewords.settings import Settings
 
 DEFAULT_OUTPUTS = ("label", "probabilities", "vector", "novelty")
@@ -79,20 +79,20 @@ async def infer(name: str, request: Request) -> Response:
         return await shared.work(answer, small=body.small)
 
 
-def _served(request: Request) -> Served:
+def _served(request: Request) -> LoadedModel:
     number = request.path_params.get("number")
     if number is not None and not (number.isascii() and number.isdigit() and len(number) < 12):
         raise NotFound(f"A version is a whole number, not {shown(number)}.")
     return context(request).service.registry.get(request.path_params["name"], number and int(number))
 
 
-def _labels(served: Served) -> Array:
+def _labels(served: LoadedModel) -> Array:
     labels: list[Any] = served.model.card.labels
     array = np.array(labels, object if isinstance(labels[0], str) else None)
     return array if array.dtype.kind in "bi" else np.array(served.keys, object)
 
 
-def _outputs(served: Served, asked: Inference, series: Array, settings: Settings) -> dict[str, Array]:
+def _outputs(served: LoadedModel, asked: Inference, series: Array, settings: Settings) -> dict[str, Array]:
     names = [output.name for output in asked.outputs] or DEFAULT_OUTPUTS
     if unknown := set(names) - set(DEFAULT_OUTPUTS):
         raise InvalidInput(f"The outputs are {', '.join(DEFAULT_OUTPUTS)}; got {shown(unknown.pop())}.")

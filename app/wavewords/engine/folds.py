@@ -30,7 +30,7 @@ class Folds:
     groups: Ints
     unit: Unit
     seed: int
-    vouches: bool = True  # False if the scores serve the fit only, and must not be reported
+    reportable: bool = True  # False if the scores serve the fit only, and must not be reported
 
     @classmethod
     def of(
@@ -48,7 +48,9 @@ class Folds:
         by_source = cls(batch, y, sources, "source", seed)
         # With no source to spare, a calibration on flattering scores still beats one on none.
         return (
-            by_source if by_source.splits else replace(cls.of(batch, y, runs=runs, seed=seed), vouches=False)
+            by_source
+            if by_source.splits
+            else replace(cls.of(batch, y, runs=runs, seed=seed), reportable=False)
         )
 
     @property

@@ -11,20 +11,20 @@ from wavewords.engine.report import make_report
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.dataset import Reading
 from wavewords.inputs.read import match_labels, read_batch, read_labelled, read_series
-from wavewords.service.registry import Served
-from wavewords.service.replies import Answer, BatchAnswer, Evaluation, Failed, Result, Verdict
+from wavewords.service.registry import LoadedModel
+from wavewords.service.replies import Answer, BatchAnswer, Evaluation, Failed, Prediction, Result
 from wavewords.service.requests import BatchRequest, ClassifyRequest, EvaluateRequest
 from wavewords.settings import Settings
 
 
-def classify(served: Served, request: ClassifyRequest, settings: Settings) -> Answer:
+def classify(served: LoadedModel, request: ClassifyRequest, settings: Settings) -> Answer:
     reading = read_series(request.series, served.model.card.signature, request.layout, settings)
     answers = predict(served, Batch.of([reading.values]), request.vector, settings)
     result = _result(served, answers, 0, reading, request.explain)
     return {"model": served.name, "version": served.number, **result}
 
 
-def classify_batch(served: Served, request: BatchRequest, settings: Settings) -> BatchAnswer:
+def classify_batch(served: LoadedModel, request: BatchRequest, settings: Settings) -> BatchAnswer:
     readings = read_batch(request.series, served.model.card.signature, request.layout, settings)
     good = [one.values for one in readings if isinstance(one, Reading)]
     if request.explain:
@@ -44,7 +44,7 @@ def classify_batch(served: Served, request: BatchRequest, settings: Settings) ->
     return {"model": served.name, "version": served.number, "results": results()}
 
 
-def evaluate(served: Served, request: EvaluateRequest, settings: Settings) -> Evaluation:
+def evaluate(served: LoadedModel, request: EvaluateRequest, settings: Settings) -> Evaluation:
     card, bundle = served.model.card, served.model.bundle
     data = read_labelled(
         request.series, request.labels, request.sources, request.layout, settings, card.signature
@@ -69,7 +69,7 @@ def evaluate(served: Served, request: EvaluateRequest, settings: Settings) -> Ev
     return Evaluation(model=served.name, version=served.number, **dict(report))
 
 
-def predict(served: Served, batch: Batch, vectors: bool, settings: Settings) -> Answers:
+def predict(served: LoadedModel, batch: Batch, vectors: bool, settings: Settings) -> Answers:
     bundle = served.model.bundle
     width = len(served.keys) + vectors * bundle.vectorizer.size
     settings.enforce("max_reply_values", len(batch) * width, "The reply's number of values")
@@ -81,10 +81,10 @@ def predict(served: Served, batch: Batch, vectors: bool, settings: Settings) -> 
     return answers
 
 
-def verdict(served: Served, answers: Answers, row: int) -> Verdict:
+def prediction(served: LoadedModel, answers: Answers, row: int) -> Prediction:
     number, probabilities = answers.classes[row], answers.probabilities[row].tolist()
     novelty = float(answers.novelty[row])
-    found: Verdict = {
+    found: Prediction = {
         "label": served.model.card.labels[number],
         "confidence": probabilities[number],
         "probabilities": dict(zip(served.keys, probabilities, strict=True)),
@@ -97,8 +97,8 @@ def verdict(served: Served, answers: Answers, row: int) -> Verdict:
     return found
 
 
-def _result(served: Served, answers: Answers, row: int, reading: Reading, explain: bool) -> Result:
-    result: Result = {**verdict(served, answers, row), "notes": reading.notes}  # type: ignore[typeddict-item]
+def _result(served: LoadedModel, answers: Answers, row: int, reading: Reading, explain: bool) -> Result:
+    result: Result = {**prediction(served, answers, row), "notes": reading.notes}  # type: ignore[typeddict-item]
     if explain:
         result["relevance"] = served.model.bundle.explain(reading.values, int(answers.classes[row]))
         result["series"] = reading.values

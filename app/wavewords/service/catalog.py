@@ -6,11 +6,11 @@ import orjson
 
 from wavewords.errors import Conflict
 from wavewords.logs import log
+from wavewords.model.model import Model
 from wavewords.service.registry import Registry, ready_entry, stored_file
 from wavewords.service.replies import ModelList, ModelSummary, Version, VersionSummary
-from wavewords.store.records import Entry, Record
+from wavewords.store.records import Record, VersionRecord
 from wavewords.store.store import Store
-from wavewords.training.model import Model
 
 
 class Catalog:
@@ -102,7 +102,7 @@ def _model(record: Record) -> ModelSummary:
     return {"model": record.name, "live": record.live, "versions": versions}
 
 
-def _summary(record: Record, entry: Entry) -> VersionSummary:
+def _summary(record: Record, entry: VersionRecord) -> VersionSummary:
     return {
         "model": record.name,
         "version": entry.number,

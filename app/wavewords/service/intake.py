@@ -9,13 +9,14 @@ from wavewords.engine.methods import choose_method
 from wavewords.errors import InvalidInput, LimitExceeded, QueueFull, WavewordsError
 from wavewords.inputs.read import read_labelled
 from wavewords.logs import log
+from wavewords.model.model import Model
 from wavewords.service.registry import warm_up
 from wavewords.service.requests import ImportRequest, TrainRequest
 from wavewords.settings import Settings
-from wavewords.store.records import Entry, Record
+from wavewords.store.records import Record, VersionRecord
 from wavewords.store.store import Store
+from wavewords.training.files import model_files
 from wavewords.training.job import Job
-from wavewords.training.model import Model
 from wavewords.training.promotion import make_ready
 
 
@@ -32,7 +33,7 @@ class Intake:
         request.series = None  # as Python numbers it is four times the size
         method.admit(data.batch, len(data.labels), self.settings)
         job = Job(data, request.method, request.options, request.seed).to_bytes()
-        entry = Entry(
+        entry = VersionRecord(
             method=request.method,
             options=request.options,
             labels=data.labels,
@@ -58,13 +59,13 @@ class Intake:
         warm_up(model)
         card = model.card
         signature = card.signature.model_dump(mode="json")
-        entry = Entry(
+        entry = VersionRecord(
             method=card.method, options={}, labels=card.labels, signature=signature, promote=request.promote
         )
         return self._add(
             name,
             entry,
-            lambda: self.store.write_files(name, entry.number, model.files()),
+            lambda: self.store.write_files(name, entry.number, model_files(model)),
             lambda record, added: make_ready(record, added, card),
         )
 
@@ -79,9 +80,9 @@ class Intake:
     def _add(
         self,
         name: str,
-        entry: Entry,
+        entry: VersionRecord,
         write: Callable[[], None],
-        finish: Callable[[Record, Entry], None] = lambda record, entry: None,
+        finish: Callable[[Record, VersionRecord], None] = lambda record, entry: None,
     ) -> int:
         highest = self.store.highest_number(name)
 
@@ -114,7 +115,7 @@ class Intake:
                     self.store.delete_files(name, entry.number)
 
 
-def _earlier(record: Record, entry: Entry) -> int | None:
+def _earlier(record: Record, entry: VersionRecord) -> int | None:
     """The version that an earlier request with the same Idempotency-Key made."""
     for other in record.versions.values():
         if entry.idempotency_key and other.idempotency_key == entry.idempotency_key:

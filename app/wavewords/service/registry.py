@@ -11,10 +11,10 @@ import numpy as np
 from wavewords.engine.batch import Batch
 from wavewords.errors import Conflict, InvalidBundle, Unavailable, WavewordsError
 from wavewords.logs import log
+from wavewords.model.model import Model
 from wavewords.settings import Settings
-from wavewords.store.records import Entry, Record
+from wavewords.store.records import Record, VersionRecord
 from wavewords.store.store import FileName, Store
-from wavewords.training.model import Model
 
 REFRESH_SECONDS = 0.5
 QUICK_SECONDS = 0.002
@@ -22,7 +22,7 @@ WARM_UP_SAMPLES = 4096
 
 
 @dataclass
-class Served:
+class LoadedModel:
     name: str
     number: int
     model: Model
@@ -42,10 +42,10 @@ class Registry:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
         self._records: dict[str, tuple[float, Record]] = {}  # each with the time at which its read began
-        self._served: dict[str, Served] = {}  # by the version's id
+        self._served: dict[str, LoadedModel] = {}  # by the version's id
         self._loading, self._changing = threading.Lock(), threading.Lock()
 
-    def loaded(self, name: str, number: int | None) -> Served | None:
+    def loaded(self, name: str, number: int | None) -> LoadedModel | None:
         """The version, if it is at hand without loading."""
         _, record = self._records.get(name, (0, None))
         if record is None:
@@ -60,7 +60,7 @@ class Registry:
             served.used = time.monotonic()
         return served
 
-    def get(self, name: str, number: int | None) -> Served:
+    def get(self, name: str, number: int | None) -> LoadedModel:
         if served := self.loaded(name, number):
             return served
         began, record = time.monotonic(), self.store.record(name)
@@ -111,7 +111,7 @@ class Registry:
                 self._records[record.name] = began, record
                 self._evict(record)
 
-    def _load(self, record: Record, entry: Entry) -> Served:
+    def _load(self, record: Record, entry: VersionRecord) -> LoadedModel:
         if served := self._served.get(entry.id):
             return served
         with self._loading:
@@ -122,7 +122,9 @@ class Registry:
                 model = Model.from_bytes(content)
             except InvalidBundle as error:
                 raise _unusable(record.name, entry.number, error.detail, error.code) from error
-            served = Served(record.name, entry.number, model, len(content), warm_up(model) < QUICK_SECONDS)
+            served = LoadedModel(
+                record.name, entry.number, model, len(content), warm_up(model) < QUICK_SECONDS
+            )
             with self._changing:
                 self._served[entry.id] = served
             return served
@@ -147,7 +149,7 @@ class Registry:
             del self._records[name]
 
 
-def ready_entry(record: Record, number: int | None) -> Entry:
+def ready_entry(record: Record, number: int | None) -> VersionRecord:
     """That version, or the live one."""
     number = record.require().live if number is None else number
     if number is None:

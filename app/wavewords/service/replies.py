@@ -28,7 +28,7 @@ class Problem(Failure):
     status: int
 
 
-class Verdict(TypedDict):
+class Prediction(TypedDict):
     label: Label
     confidence: float
     probabilities: dict[str, float]
@@ -38,7 +38,7 @@ class Verdict(TypedDict):
     vector: NotRequired[Numbers]
 
 
-class Result(Verdict):
+class Result(Prediction):
     notes: list[str]
     relevance: NotRequired[Channels]
     series: NotRequired[Channels]
@@ -55,7 +55,7 @@ class Span(TypedDict):
     end_time: NotRequired[Time]
 
 
-class Window(Span, Verdict):
+class Window(Span, Prediction):
     pass
 
 

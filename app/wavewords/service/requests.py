@@ -66,13 +66,13 @@ class EvaluateRequest(Labelled):
     version: Whole | None = Field(None, description="The live one by default.")
 
 
-class Question(Data):
+class PredictRequest(Data):
     model: str
     version: Whole | None = Field(None, description="The live one by default.")
     vector: bool = Field(False, description="Add the Bag-of-Words, BossaNova or VLAD vector.")
 
 
-class BatchRequest(Question):
+class BatchRequest(PredictRequest):
     explain: bool = Field(False, description="Add each sample's relevance to the answer.")
 
 
@@ -80,7 +80,7 @@ class ClassifyRequest(BatchRequest):
     vector: bool = Field(True, description="Add the Bag-of-Words, BossaNova or VLAD vector.")
 
 
-class RecordingRequest(Question):
+class RecordingRequest(PredictRequest):
     smooth: Whole = Field(1, description="Average the probabilities over this many windows.")
 
 

@@ -11,14 +11,14 @@ from wavewords.engine.bundle import Answers
 from wavewords.engine.work import chunks
 from wavewords.inputs.dataset import Recording
 from wavewords.inputs.read import read_recording
-from wavewords.service.answers import predict, verdict
-from wavewords.service.registry import Served
+from wavewords.service.answers import predict, prediction
+from wavewords.service.registry import LoadedModel
 from wavewords.service.replies import Segment, Span, Timeline, Window
 from wavewords.service.requests import RecordingRequest
 from wavewords.settings import Settings
 
 
-def classify_recording(served: Served, request: RecordingRequest, settings: Settings) -> Timeline:
+def classify_recording(served: LoadedModel, request: RecordingRequest, settings: Settings) -> Timeline:
     recording = read_recording(request.series, served.model.card.signature, request.layout, settings)
     request.series = None
     answers = predict(served, recording.windows, request.vector, settings)
@@ -46,15 +46,15 @@ def smoothed(probabilities: Floats, runs: Ints, width: int) -> Floats:
     return means
 
 
-def _windows(served: Served, recording: Recording, answers: Answers) -> Iterator[Window]:
+def _windows(served: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Window]:
     for row, span in enumerate(_spans(recording, recording.start, recording.end)):
-        found = verdict(served, answers, row)
+        found = prediction(served, answers, row)
         if "vector" not in found:
             del found["encoder"]
         yield {**span, **found}
 
 
-def _segments(served: Served, recording: Recording, answers: Answers) -> Iterator[Segment]:
+def _segments(served: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Segment]:
     """Within a run, segments meet halfway between the last window of one and the first of the next."""
     classes, runs = answers.classes, recording.runs
     first = np.flatnonzero(np.r_[True, (classes[1:] != classes[:-1]) | (runs[1:] != runs[:-1])])

@@ -20,7 +20,7 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-class Entry(BaseModel):
+class VersionRecord(BaseModel):
     """One version. A training job is a version that is not ready yet."""
 
     number: int = 0
@@ -68,9 +68,9 @@ class Record(BaseModel):
     inherited: int = 0  # files up to this number may be from before a restore, and are never swept
     live: int | None = None
     outranked: int = 0  # jobs up to this number were running at a rollback
-    versions: dict[int, Entry] = {}
+    versions: dict[int, VersionRecord] = {}
 
-    def entry(self, number: int) -> Entry:
+    def entry(self, number: int) -> VersionRecord:
         if number not in self.require().versions:
             raise NotFound(
                 f"The model '{self.name}' has no version {shown(number)}. "

@@ -13,9 +13,10 @@ from wavewords.engine.methods import choose_method
 from wavewords.engine.report import Report, make_report
 from wavewords.engine.work import Work
 from wavewords.inputs.dataset import Dataset, Signature
-from wavewords.store.archive import read_archive, write_archive
+from wavewords.model.archive import read_archive, write_archive
+from wavewords.model.model import Card, Model
 from wavewords.store.store import FileName
-from wavewords.training.model import Card, Model
+from wavewords.training.files import model_files
 
 EXAMPLES = 3  # of each class
 PLOTTED_CLASSES, PLOTTED_CHANNELS, PLOTTED_SAMPLES = 50, 6, 400
@@ -69,9 +70,9 @@ class Job:
         data = self.dataset
         folds = Folds.of(data.batch, data.y, sources=data.sources, runs=data.runs, seed=self.seed)
         bundle, fit = fit_bundle(choose_method(self.method, self.options), data.batch, folds, work)
-        reported = slice(None if folds.vouches else 0)
+        reported = slice(None if folds.reportable else 0)
         rows, probabilities = fit.held_out.rows, bundle.calibration.probabilities(fit.held_out.scores)
-        validation = VALIDATION[folds.unit if folds.vouches else "source"]
+        validation = VALIDATION[folds.unit if folds.reportable else "source"]
         report = make_report(
             data.y, rows[reported], probabilities[reported], data.labels, data.origins, validation
         )
@@ -92,7 +93,7 @@ class Job:
 
     def run(self, work: Work) -> tuple[Card, dict[FileName, bytes]]:
         model = self.train(work)
-        files = model.files()
+        files = model_files(model)
         work.limits.enforce("max_model_bytes", len(files["bundle.npz"]), "The model's size in bytes")
         return model.card, {**files, "examples.json": _examples(self.dataset, model.card.report)}
 

@@ -1,11 +1,11 @@
 """Whether a version that has just become ready goes live."""
 
 from wavewords.inputs.dataset import Signature
-from wavewords.store.records import Entry, Record
-from wavewords.training.model import Card
+from wavewords.model.model import Card
+from wavewords.store.records import Record, VersionRecord
 
 
-def make_ready(record: Record, entry: Entry, card: Card) -> None:
+def make_ready(record: Record, entry: VersionRecord, card: Card) -> None:
     """One change of the record makes the version ready and live, so no reader sees half of it."""
     entry.end("ready")
     entry.progress, entry.options = 1.0, dict(card.options)
@@ -19,7 +19,7 @@ def make_ready(record: Record, entry: Entry, card: Card) -> None:
         record.live = entry.number
 
 
-def _held_back(record: Record, entry: Entry) -> str | None:
+def _held_back(record: Record, entry: VersionRecord) -> str | None:
     if entry.promote is False:
         return "promote was false"
     if record.live is None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from wavewords.errors import StorageFull, TrainingFailed, Unavailable, WavewordsError
 from wavewords.logs import log
-from wavewords.store.records import Entry, Record, token
+from wavewords.store.records import Record, VersionRecord, token
 from wavewords.store.store import Store
 from wavewords.training.promotion import make_ready
 from wavewords.training.worker import Worker, WorkerDied
@@ -93,28 +93,28 @@ class Attempt:
             self.renewed = time.monotonic()
 
     def _renew(self, progress: float, extra_seconds: float = 0) -> None:
-        def renew(record: Record, entry: Entry) -> None:
+        def renew(record: Record, entry: VersionRecord) -> None:
             entry.progress = round(min(progress, 0.99), 3)
             entry.lease = time.time() + self.settings.job_lease_seconds + extra_seconds
 
         self._edit(renew)
 
     def _release(self, attempts: int) -> None:
-        def release(record: Record, entry: Entry) -> None:
+        def release(record: Record, entry: VersionRecord) -> None:
             entry.status, entry.claim, entry.lease, entry.progress = "queued", None, 0, 0
             entry.attempts = attempts
 
         self._edit(release)
 
     def _fail(self, error: WavewordsError) -> None:
-        def fail(record: Record, entry: Entry) -> None:
+        def fail(record: Record, entry: VersionRecord) -> None:
             entry.end("failed")
             entry.error, entry.error_code = error.detail, error.code
 
         self._log("job failed", logging.WARNING, cause=error.detail)
         self._edit(fail)
 
-    def _edit(self, edit: Callable[[Record, Entry], None]) -> None:
+    def _edit(self, edit: Callable[[Record, VersionRecord], None]) -> None:
         def if_ours(record: Record) -> None:
             entry = record.versions.get(self.number)
             if entry is None or entry.claim != self.claim:

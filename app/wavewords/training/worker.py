@@ -18,8 +18,8 @@ from wavewords.processes import exit_with_parent, limit_native_threads
 from wavewords.settings import Settings
 
 if TYPE_CHECKING:  # the child must limit its threads before it imports numpy
+    from wavewords.model.model import Card
     from wavewords.store.store import FileName
-    from wavewords.training.model import Card
 
     Trained = tuple[Card, dict[FileName, bytes]]
 

@@ -14,8 +14,7 @@ from wavewords.engine.stage import pack, require, unpack
 from wavewords.errors import InvalidBundle, InvalidInput, validating
 from wavewords.inputs.dataset import Signature
 from wavewords.limits import Limits
-from wavewords.store.archive import read_archive, write_archive
-from wavewords.store.store import FileName
+from wavewords.model.archive import read_archive, write_archive
 
 
 class Card(BaseModel):
@@ -62,8 +61,3 @@ class Model:
             limits.enforce("max_length", card.signature.longest, "The bundle's longest series")
             limits.enforce("max_label_length", max(len(str(one)) for one in card.labels), "A label's length")
         return cls(card, bundle)
-
-    def files(self) -> dict[FileName, bytes]:
-        """What the store keeps of it. The details spare a reader of the report the whole bundle."""
-        details = self.card.model_dump(mode="json", include={"report", "search"})
-        return {"bundle.npz": self.to_bytes(), "details.json": orjson.dumps(details)}
