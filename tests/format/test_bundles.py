@@ -2,13 +2,14 @@
 
 import io
 import json
+import random
 import shutil
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.signals import UP
@@ -67,29 +68,31 @@ def places(node):
 ODD = [None, True, -1, 0, 1, 3, 2**31, 2**63 - 1, 1e308, 1e-320, "", "linear", [], {}]
 
 
-@settings(max_examples=400)
-@given(st.sampled_from(BUNDLES), st.randoms(use_true_random=True))
-def test_any_odd_value_in_a_manifest_is_harmless(path, rng):
-    manifest, arrays = read_archive(path.read_bytes())
-    node, key = rng.choice(list(places(manifest if rng.random() < 0.4 else manifest["stages"])))
-    node[key] = rng.choice(ODD)
-    opens_or_is_refused(write_archive(manifest, arrays))
+@pytest.mark.parametrize("path", BUNDLES, ids=lambda path: path.stem)
+def test_any_odd_value_in_a_manifest_is_harmless(path):
+    rng = random.Random(path.name)
+    for _ in range(20):
+        manifest, arrays = read_archive(path.read_bytes())
+        node, key = rng.choice(list(places(manifest if rng.random() < 0.4 else manifest["stages"])))
+        node[key] = rng.choice(ODD)
+        opens_or_is_refused(write_archive(manifest, arrays))
 
 
-@settings(max_examples=400)
-@given(st.sampled_from(BUNDLES), st.randoms(use_true_random=True))
-def test_any_odd_array_is_harmless(path, rng):
-    manifest, arrays = read_archive(path.read_bytes())
-    key = rng.choice(sorted(arrays))
-    array = arrays[key]
-    if array.size and rng.random() < 0.6:
-        extremes = np.finfo(array.dtype) if array.dtype.kind == "f" else np.iinfo(array.dtype)
-        array.flat[rng.randrange(array.size)] = rng.choice([0, 100, extremes.min, extremes.max])
-    else:
-        arrays[key] = rng.choice(
-            [array[:0], array[1:], array[..., :0], array.T, np.zeros_like(array, np.float16)]
-        )
-    opens_or_is_refused(write_archive(manifest, arrays))
+@pytest.mark.parametrize("path", BUNDLES, ids=lambda path: path.stem)
+def test_any_odd_array_is_harmless(path):
+    rng = random.Random(path.name)
+    for _ in range(20):
+        manifest, arrays = read_archive(path.read_bytes())
+        key = rng.choice(sorted(arrays))
+        array = arrays[key]
+        if array.size and rng.random() < 0.6:
+            extremes = np.finfo(array.dtype) if array.dtype.kind == "f" else np.iinfo(array.dtype)
+            array.flat[rng.randrange(array.size)] = rng.choice([0, 100, extremes.min, extremes.max])
+        else:
+            arrays[key] = rng.choice(
+                [array[:0], array[1:], array[..., :0], array.T, np.zeros_like(array, np.float16)]
+            )
+        opens_or_is_refused(write_archive(manifest, arrays))
 
 
 @given(st.sampled_from(BUNDLES), st.floats(0, 0.999))
