@@ -31,6 +31,15 @@ def test_segments_of_overlapping_windows_meet_without_overlap(server):
     assert abs(segments[1]["start"] - 96) <= 16 and abs(segments[1]["end"] - 128) <= 16
 
 
+def test_no_segment_covers_what_no_window_saw(server):
+    found = timeline(server, UP * 4 + ZIG * 2, stride=64)
+    assert (
+        spans(found["segments"])
+        == spans(found["windows"])
+        == [(0, 32, "up"), (64, 96, "up"), (128, 160, "zig")]
+    )
+
+
 def test_smoothing_outvotes_a_lone_window(server):
     series = ZIG * 3 + UP + ZIG * 3
     assert len(timeline(server, series, stride=32)["segments"]) == 3

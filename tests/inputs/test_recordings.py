@@ -120,9 +120,15 @@ BROKEN = {
     "a pause": {"time": np.r_[0:15, 100:125] / 100},
     "a new source": {"source": ["p"] * 15 + ["q"] * 25},
     "a new id": {"id": ["p"] * 15 + ["q"] * 25},
-    "a new label": {"label": ["p"] * 15 + ["q"] * 25},
     "a clock that starts again": {"time": np.r_[0:15, 0:25] / 100},
 }
+
+
+@pytest.mark.parametrize("labels", [["a"] * 15 + ["b"] * 25, ["a", "b", "c", ""] * 10])
+def test_labels_take_no_part_in_classifying(labels):
+    columns = {"label": labels, "x": list(range(40))}
+    for data in (table(**columns), columns):
+        assert spans(recording(data, X100)) == [(0, 10), (10, 20), (20, 30), (30, 40)]
 
 
 @pytest.mark.parametrize("cause", BROKEN)

@@ -14,12 +14,13 @@ from wavewords.inputs.context import Context
 from wavewords.inputs.dataset import Dataset, Label, Signature
 from wavewords.inputs.labels import classes, numbered, spelling
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.names import counted, listed, matches
+from wavewords.inputs.names import counted, listed, matches, unit_of
 from wavewords.inputs.recordings.order import Paced, even_rate
 from wavewords.inputs.recordings.series import cuts, need_rate, paced, recording_rate, whole
 from wavewords.inputs.recordings.timeline import timeline
 from wavewords.inputs.recordings.windows import Cut, own_steps
 from wavewords.inputs.traces.trace import Trace
+from wavewords.inputs.units import convert_units, declared_units
 
 _MOST_NOTES = 10
 
@@ -35,7 +36,7 @@ class _Examples:
 
 
 def dataset(traces: list[Trace], context: Context) -> Dataset:
-    names = None if context.signature else _agree(traces)
+    names, units = (None, None) if context.signature else (_agree(traces), _agree_on_units(traces))
     ordered = [paced(trace, context) for trace in traces]
     examples, runs, cut = _Examples(), None, None
     if cuts(traces, context):
@@ -54,6 +55,7 @@ def dataset(traces: list[Trace], context: Context) -> Dataset:
     signature = context.signature or Signature(
         channels=batch.channels,
         channel_names=names,
+        channel_units=units,
         shortest=int(batch.lengths.min()),
         longest=int(batch.lengths.max()),
         sample_rate=rate,
@@ -95,8 +97,21 @@ def _agree(traces: list[Trace]) -> list[str] | None:
                     f"{trace.where}: expected the channels {listed(first.names)} as in {first.where}, "
                     f"got {listed(trace.names)}. Name them alike, or choose some with `channels`."
                 )
-            trace.values, trace.names = trace.values[order], first.names
+            trace.keep_channels(order)
     return first.names
+
+
+def _agree_on_units(traces: list[Trace]) -> list[str] | None:
+    """Converts each channel to its first declared unit. Returns the units, unless the names hold them."""
+    named = [trace for trace in traces if trace.names or trace.units]
+    if not named:
+        return None
+    units = declared_units(named[0])
+    for trace in named[1:]:
+        convert_units(trace, units, "the earlier data")
+        units = [unit or own for unit, own in zip(units, declared_units(trace), strict=True)]
+    in_names = [unit_of(name) for name in named[0].names or [""] * len(units)]
+    return None if units == in_names else units
 
 
 def _training_rate(ordered: list[Paced], context: Context) -> float | None:

@@ -9,6 +9,7 @@ from wavewords.errors import shown
 from wavewords.inputs.layout import MAX_NAME
 
 _UNIT = re.compile(r"(.+?)\s*[(\[]([^\[\]]*)[)\]]")
+_WIDE_BRACKETS = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")
 
 
 def tidy(name: str) -> str:
@@ -24,6 +25,13 @@ def parts(name: str) -> tuple[str, str]:
     match = _UNIT.fullmatch(name)
     base, unit = match.groups() if match else (name, "")
     return "_".join(base.casefold().split()), unit.strip().casefold()
+
+
+@lru_cache(maxsize=4096)
+def unit_of(name: str) -> str:
+    """The unit in the name's brackets, as it is spelled there."""
+    match = _UNIT.fullmatch(name.translate(_WIDE_BRACKETS))
+    return match[2].strip() if match else ""
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

@@ -55,8 +55,10 @@ def _windows(served: LoadedModel, recording: Recording, answers: Answers) -> Ite
 
 
 def _segments(served: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Segment]:
-    """Within a run, segments meet halfway between the last window of one and the first of the next."""
-    classes, runs = answers.classes, recording.runs
+    """Merges windows of one label that touch. Two segments meet in the middle of their windows' overlap."""
+    classes = answers.classes
+    # A stride longer than the window leaves samples that no window saw.
+    runs = recording.runs + np.r_[0, (recording.start[1:] > recording.end[:-1]).cumsum()]
     first = np.flatnonzero(np.r_[True, (classes[1:] != classes[:-1]) | (runs[1:] != runs[:-1])])
     last = np.r_[first[1:], len(classes)] - 1
     start, end, count = recording.start[first], recording.end[last], last - first + 1

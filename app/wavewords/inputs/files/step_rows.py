@@ -29,13 +29,14 @@ def read_step_rows(table: Table, names: list[str] | None, context: Context) -> T
     values = np.empty((len(chosen), capacity))
     readers: dict[str, TimeReader | MarkReader] = {
         role: TimeReader(table, at, columns[at], roles.date) if role == "time" else MarkReader(table, at)
-        for role, at in roles.found.items()
+        for role, at in roles.to_read(context)
     }
     samples = [SampleReader(table, at, channel) for at, channel in zip(chosen, values, strict=True)]
     length = _fill(table, columns, [*samples, *readers.values()])
     if not length:
         raise empty(where)
     trace = Trace(where, _shrunk(values, length), channel_names, uncut=True, notes=table.text.notes + notes)
+    trace.units = [table.units[at] if at < len(table.units) else "" for at in chosen]
     for role, reader in readers.items():
         if isinstance(reader, TimeReader):
             trace.clock = reader.clock(length)
@@ -130,4 +131,4 @@ def _drop_empty_columns(trace: Trace) -> None:
         trace.notes.append(
             f"Ignored {listed([n for at, n in enumerate(trace.names) if at not in kept])}: empty."
         )
-        trace.values, trace.names = trace.values[kept], [trace.names[at] for at in kept]
+        trace.keep_channels(kept)

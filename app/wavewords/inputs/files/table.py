@@ -12,7 +12,7 @@ from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.context import Context
 from wavewords.inputs.files.numbers import decimal_mark, is_missing, is_number, number
 from wavewords.inputs.files.text import Text
-from wavewords.inputs.names import parts, tidy
+from wavewords.inputs.names import parts, tidy, unit_of
 from wavewords.inputs.traces.clock import UNITS
 from wavewords.inputs.traces.dates import is_date
 from wavewords.inputs.traces.roles import Column, Kind, meaning
@@ -35,6 +35,7 @@ class Table:
     header: list[str] | None = None
     head: tuple[Row, ...] = ()  # the first rows of data
     mark: str | None = None  # the decimal mark
+    units: tuple[str, ...] = ()  # by column, from a row of units below the header
 
     @classmethod
     def of(cls, text: Text, context: Context, delimiter: str | None = None) -> "Table":
@@ -47,7 +48,8 @@ class Table:
             )
         head = tuple(rows[start:])
         cells = (cell for _, row in head[:50] for cell in row[:_PROBED])
-        return replace(table, header=header, head=head, mark=decimal_mark(cells, context))
+        units = _units(rows[:start], header)
+        return replace(table, header=header, head=head, mark=decimal_mark(cells, context), units=units)
 
     @property
     def width(self) -> int:
@@ -195,6 +197,16 @@ def _first_data(rows: list[Row]) -> tuple[int, int]:
 def _is_units(row: list[str]) -> bool:
     cells = [cell.strip() for cell in row[:_PROBED] if cell.strip()]
     return all((_UNIT.fullmatch(cell) or cell.lower() in UNITS) and not is_number(cell) for cell in cells)
+
+
+def _units(above: list[Row], header: list[str] | None) -> tuple[str, ...]:
+    """The last of the rows above the data, if it is one of units below the header."""
+    if header is None or len(above) < 2 or not _is_units(row := above[-1][1]):
+        return ()
+    cells = _names(row)
+    if [parts(cell)[0] for cell in cells] == [parts(name)[0] for name in header]:
+        return ()
+    return tuple((unit_of(f"_{cell}") if cell.startswith(("(", "[")) else cell).strip("-") for cell in cells)
 
 
 def _choose(rows: list[list[str]], width: int) -> tuple[int, list[str]]:

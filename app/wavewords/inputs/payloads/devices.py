@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os.path import commonprefix
 from typing import Any
 
@@ -26,6 +26,7 @@ class Payload:
     fields: dict[str, list[Any]]
     rate: float | None = None  # without one, a field holds the timestamps
     source: str | None = None
+    units: dict[str, Any] = field(default_factory=dict)  # by the fields' names
 
 
 def is_device_payload(body: object) -> bool:
@@ -104,7 +105,8 @@ def _edge_impulse(payload: Any, where: str) -> Payload:
         channels = [[row[at] for row in rows] for at in range(len(names))]
     device = fields.get("device_name")
     named = {str(name): channel for name, channel in zip(names, channels, strict=True)}
-    return Payload(named, 1000 / fields["interval_ms"], device if isinstance(device, str) else None)
+    units = {one["name"]: one.get("units") for one in fields["sensors"] if one.get("units") != "N/A"}
+    return Payload(named, 1000 / fields["interval_ms"], device if isinstance(device, str) else None, units)
 
 
 def _thingsboard(entries: list[Any], where: str) -> Iterator[Measurement]:
@@ -121,7 +123,8 @@ def _thingsboard(entries: list[Any], where: str) -> Iterator[Measurement]:
 
 def _senml(records: list[Any], where: str, context: Context) -> Payload:
     """RFC 8428. Channels are named without the device's prefix, so that one model serves many devices."""
-    measurements = list(_resolved(records, where))
+    units: dict[str, Any] = {}
+    measurements = list(_resolved(records, where, units))
     if len({time < _SENML_ABSOLUTE for time, _, _ in measurements}) > 1:
         raise InvalidInput(f"{where}: some times are relative to now and some are absolute. Send one kind.")
     names = list(dict.fromkeys(name for _, name, _ in measurements))
@@ -129,11 +132,12 @@ def _senml(records: list[Any], where: str, context: Context) -> Payload:
     device = shared[: max(map(shared.rfind, f":/{_JOINT}")) + 1]
     short = {name: name.removeprefix(device).replace(_JOINT, "") for name in names}
     renamed = ((time, short[name], value) for time, name, value in measurements)
-    return Payload(_by_time(renamed, "timestamp (s)", where, context), source=device.replace(_JOINT, ""))
+    fields = _by_time(renamed, "timestamp (s)", where, context)
+    return Payload(fields, None, device.replace(_JOINT, ""), {short[name]: units[name] for name in units})
 
 
-def _resolved(records: list[Any], where: str) -> Iterator[Measurement]:
-    """A base field holds from its own record until the next record that sets it."""
+def _resolved(records: list[Any], where: str, units: dict[str, Any]) -> Iterator[Measurement]:
+    """Applies each base field until the next record that sets it, and fills in each name's unit."""
     base: dict[str, Any] = {}
     for at, record in enumerate(records):
         here = f"{where}, record {at}"
@@ -153,8 +157,13 @@ def _resolved(records: list[Any], where: str) -> Iterator[Measurement]:
             value = record[kind]
             if kind in ("v", "s") and value is not None:
                 value += base.get(f"b{kind}", 0)
-            name = _JOINT.join(filter(None, (base.get("bn"), record.get("n")))).rstrip(":/")
-            yield base.get("bt", 0) + record.get("t", 0), name or "value", value
+            name = _JOINT.join(filter(None, (base.get("bn"), record.get("n")))).rstrip(":/") or "value"
+            if (unit := record.get("u", base.get("bu"))) and units.setdefault(name, unit) != unit:
+                raise InvalidInput(
+                    f"{here}: {shown(name.replace(_JOINT, ''))} is in {shown(unit)} here, but in "
+                    f"{shown(units[name])} before. Give each unit a name of its own."
+                )
+            yield base.get("bt", 0) + record.get("t", 0), name, value
 
 
 def _by_time(

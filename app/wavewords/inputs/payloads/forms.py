@@ -53,6 +53,8 @@ def read_json(raw: Any, where: str, context: Context) -> Trace:
         trace = _named(payload.fields, where, context)
         trace.rate, trace.sparse = payload.rate, payload.rate is None
         trace.source = tidy(payload.source or "") or None
+        units = {tidy(name): tidy(unit) for name, unit in payload.units.items() if isinstance(unit, str)}
+        trace.units = trace.names and [units.get(name, "") for name in trace.names]
         return trace
     return _named(raw if isinstance(raw, dict) else _pivot(raw, where, context), where, context)
 
@@ -93,7 +95,7 @@ def _named(fields: dict[str, Any], where: str, context: Context) -> Trace:
     trace.notes = notes
     if not len(trace):
         raise empty(where)
-    for role, at in roles.found.items():
+    for role, at in roles.to_read(context):
         name, values = columns[at].name, cells[at]
         if is_list(values) and len(values) != len(trace):
             raise InvalidInput(

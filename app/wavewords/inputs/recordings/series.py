@@ -11,6 +11,7 @@ from wavewords.inputs.recordings.order import NONE, Paced, pace
 from wavewords.inputs.recordings.timeline import timeline
 from wavewords.inputs.samples import check_channels, check_length, empty, filled, is_clean, repair, unpadded
 from wavewords.inputs.traces.trace import Trace
+from wavewords.inputs.units import convert_units
 
 
 def by_id(trace: Trace, context: Context) -> Iterator[Trace]:
@@ -37,6 +38,8 @@ def paced(trace: Trace, context: Context) -> Paced:
         raise empty(trace.where)
     if context.signature:
         check_channels(trace.values.shape, context.signature, trace.where)
+        if trace.names or trace.units:
+            convert_units(trace, context.signature.units, "the model")
     else:
         context.limits.enforce("max_channels", len(trace.values), f"{trace.where}: the number of channels")
     if trace.clock is None and trace.sources is None:

@@ -60,6 +60,11 @@ class Roles:
     date: int | None = None  # the day, where `time` has only the time of day
     free: list[int] = field(default_factory=list)  # the columns that no role explains
 
+    def to_read(self, context: Context) -> list[tuple[str, int]]:
+        """The roles whose columns are read. Labels are not in data to classify, so they cannot steer it."""
+        unread = "label" if context.signature and not context.labelled else None
+        return [(role, at) for role, at in self.found.items() if role != unread]
+
 
 def meaning(name: str) -> tuple[str, int] | None:
     """The role that a header suggests, and its rank among the headers that do."""

@@ -62,6 +62,7 @@ class Trace:
     where: str
     values: Floats  # (channels, steps), with NaN for a missing sample; later steps may change it in place
     names: list[str] | None = None
+    units: list[str] | None = None  # where the format states them apart from the names; "" for none
     clock: Clock | None = None
     rate: float | None = None  # where the format states it
     label: Label | None = None
@@ -75,6 +76,11 @@ class Trace:
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
+
+    def keep_channels(self, order: list[int]) -> None:
+        self.values = self.values[order]
+        self.names = self.names and [self.names[at] for at in order]
+        self.units = self.units and [self.units[at] for at in order]
 
     def take(self, steps: Ints) -> "Trace":
         return replace(

@@ -1,0 +1,109 @@
+"""Converts a trace's channels from the units that it declares to those of the training data."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.names import unit_of
+from wavewords.inputs.traces.trace import Trace
+
+# What these mean on a sensor. pint knows some only as gram, gauss, coulomb and farad, which are tried next.
+_SENSOR_UNITS = {
+    "g": "gravity",
+    "mg": "milligravity",
+    "dps": "deg/s",
+    "mdps": "millidegree/s",
+    "c": "degC",
+    "cel": "degC",
+    "degc": "degC",
+    "f": "degF",
+    "degf": "degF",
+}
+# pint evaluates arithmetic, so it is given only products of names with powers of one digit.
+_FACTOR = r"[^\W\d]{1,20}(?:\^-?\d)?"
+_PRODUCT = re.compile(rf"(?:{_FACTOR}|1)(?:[ */]{_FACTOR}){{0,4}}")
+
+
+def declared_units(trace: Trace) -> list[str]:
+    """Each channel's unit, by its name or else by its format; "" where there is none."""
+    blank = [""] * len(trace.values)
+    pairs = zip(trace.names or blank, trace.units or blank, strict=True)
+    return [unit_of(name) or unit for name, unit in pairs]
+
+
+def convert_units(trace: Trace, wanted: Sequence[str], owner: str) -> None:
+    """Brings the channels to the `wanted` units, which are those of `owner`, or refuses the trace."""
+    for at, (given, target) in enumerate(zip(declared_units(trace), wanted, strict=True)):
+        if not (given and target) or (line := conversion(given, target)) == (1, 0):
+            continue
+        name = shown(trace.names[at] if trace.names else at)
+        if line is None:
+            raise InvalidInput(
+                f"{trace.where}: the channel {name} is in {shown(given)}, but in {shown(target)} in {owner}, "
+                "and no conversion between them is known. Convert the samples, or spell the units alike."
+            )
+        with np.errstate(over="ignore"):  # infinity is refused later, with its place
+            trace.values[at] *= line[0]
+            trace.values[at] += line[1]
+        trace.notes.append(f"Converted {name} from {shown(given)} to {shown(target)}.")
+
+
+@lru_cache(maxsize=1024)
+def conversion(given: str, target: str) -> tuple[float, float] | None:
+    """The factor and the offset from one unit to another: (1, 0) for two spellings of one unit."""
+    given, target = _spelled(given), _spelled(target)
+    if given == target:
+        return 1, 0
+    line = next(filter(None, (_line(*pair) for pair in product(_readings(given), _readings(target)))), None)
+    if given.casefold() == target.casefold():  # mW and MW may be two units, or one in a header in capitals
+        return (1, 0) if line in (None, (1, 0)) else None
+    return line
+
+
+def _spelled(unit: str) -> str:
+    """`m/s²`, `m / s2` and `m/s**2` are all `m/s^2`."""
+    text = unicodedata.normalize("NFKC", unit.replace("º", "°")).replace("\u2212", "-").replace("**", "^")
+    text = re.sub(r"(?i)(?:°|deg(?:rees?)?)[ _]?([cf])\b", r"deg\1", " ".join(text.split()))
+    text = text.replace("°", "deg").replace("%", "percent")
+    text = re.sub(r" ?([*/^]) ?", r"\1", re.sub(r"[·⋅]|(?<=[a-z])\.(?=[a-z])", "*", text))
+    return re.sub(r"(?<=[^\W\d_])(-?\d)\b", r"^\1", text)
+
+
+def _readings(text: str) -> Iterator[Any]:
+    """The units that the text may stand for, the likeliest first."""
+    for spelling in (_SENSOR_UNITS.get(text.lower()), text, text.lower()):
+        if spelling and _PRODUCT.fullmatch(spelling):
+            try:
+                yield _registry().Unit(spelling)
+            except (AttributeError, TypeError, ValueError):  # pint's errors derive from these
+                continue
+
+
+def _line(given: Any, target: Any) -> tuple[float, float] | None:
+    registry = _registry()
+    try:
+        # Root units keep the radian, which dimensions drop: by those, 60 rpm would be 6.28 Hz.
+        if registry.get_root_units(given)[1] != registry.get_root_units(target)[1]:
+            return None
+        with np.errstate(all="ignore"):
+            zero, one, two = registry.convert(np.arange(3.0), given, target).tolist()
+    except (ArithmeticError, AttributeError, TypeError, ValueError):
+        return None
+    if not (math.isfinite(zero) and math.isclose(two - one, one - zero, rel_tol=1e-6)):  # as with decibels
+        return None
+    return (1, 0) if math.isclose(one, 1) and not zero else (one - zero, zero)
+
+
+@cache
+def _registry() -> Any:
+    """Built when two spellings first differ, since it takes a good part of a second."""
+    from pint import UnitRegistry
+
+    return UnitRegistry()
