@@ -13,7 +13,7 @@ from typing import IO, Any, Self
 import httpx
 from pydantic_core import from_json, to_json
 
-from wavewords.errors import InvalidInput, Unavailable, error_for, raise_if_failed
+from wavewords.errors import PENDING, InvalidInput, Unavailable, error_for, raise_if_failed
 from wavewords.names import check_name
 
 Reply = dict[str, Any]
@@ -66,7 +66,7 @@ class Client:
 
     def wait(self, name: str, version: int, watch: Watch | None = None) -> Reply:
         """Blocks until the version is ready, and raises if it fails or is cancelled."""
-        while (found := self.version(name, version))["status"] in ("queued", "training"):
+        while (found := self.version(name, version))["status"] in PENDING:
             if watch:
                 watch(found)
             time.sleep(0.2)

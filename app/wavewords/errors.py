@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+PENDING = ("queued", "training")  # the statuses of a version whose job has not ended
+
 
 class WavewordsError(Exception):
     """`code` is stable, for programs. `detail` says where, what was expected, what came and what to do."""

@@ -17,7 +17,7 @@ from wavewords.errors import InvalidBundle, InvalidInput, LimitExceeded
 from wavewords.limits import Limits
 from wavewords.model.archive import FORMAT, read_archive, write_archive
 from wavewords.model.model import Model
-from wavewords.service.registry import warm_up
+from wavewords.service.loading import warm_up
 
 HERE = Path(__file__).parent
 BUNDLES = sorted(HERE.glob("*/*.npz"))

@@ -15,8 +15,10 @@ import pytest
 
 from tests.servers import until
 from tests.signals import UP, ZIG, slow_job, up_and_zig
+from wavewords.store.jobs import JobQueue
 from wavewords.store.records import VersionRecord
 from wavewords.store.store import Store
+from wavewords.store.sweep import sweep
 
 
 def gone(process):
@@ -225,13 +227,13 @@ def test_the_sweep_clears_what_a_crash_left_and_nothing_else(tmp_path):
     store.change("m", two_reserved_one_recorded)
     for name, number in [("m", 1), ("m", 2), ("lost-record", 1)]:
         store.write_files(name, number, {"bundle.npz": b"x"})
-        store.write_job(name, number, b"x")
+        JobQueue(store).write(name, number, b"x")
     (tmp_path / ".partial" / "half").touch()
     for path in tmp_path.rglob("*"):
         os.utime(path, (0, 0))
-    store.write_job("m", 3, b"being accepted right now")
-    store.sweep()
-    assert store.claimable_jobs() == []
+    JobQueue(store).write("m", 3, b"being accepted right now")
+    sweep(store)
+    assert JobQueue(store).claimable() == []
     left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
     assert left - {".lock", ".reserve"} == {
         "m/model.json",

@@ -10,7 +10,7 @@ from wavewords.api.bodies import Body, received
 from wavewords.api.context import Context, context, json_response
 from wavewords.errors import InvalidInput
 from wavewords.service import answers, timeline
-from wavewords.service.registry import LoadedModel
+from wavewords.service.loading import LoadedModel
 from wavewords.service.requests import BatchRequest, ClassifyRequest, PredictRequest, RecordingRequest, parse
 from wavewords.settings import Settings
 

@@ -9,7 +9,7 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
-from wavewords.service.registry import LoadedModel
+from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import to_json
 from wavewords.service.service import Service
 

@@ -16,7 +16,7 @@ from wavewords.inputs.dataset import Reading
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_batch
 from wavewords.service.answers import predict
-from wavewords.service.registry import LoadedModel
+from wavewords.service.loading import LoadedModel
 from wavewords.settings import Settings
 
 DEFAULT_OUTPUTS = ("label", "probabilities", "vector", "novelty")

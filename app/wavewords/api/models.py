@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 
 from wavewords.api.bodies import received
 from wavewords.api.context import context, json_response
-from wavewords.errors import InvalidInput, Unavailable, raise_if_failed
+from wavewords.errors import PENDING, InvalidInput, Unavailable, raise_if_failed
 from wavewords.inputs.dataset import Files
 from wavewords.names import check_name
 from wavewords.service import answers
@@ -130,7 +130,7 @@ async def import_bundle(name: str, request: Request) -> Response:
 
 async def _wait(service: Service, version: Version, seconds: float) -> Version:
     began = time.monotonic()
-    while version["status"] in ("queued", "training") and not service.stopping.is_set():
+    while version["status"] in PENDING and not service.stopping.is_set():
         waited = time.monotonic() - began
         if waited >= seconds:
             break

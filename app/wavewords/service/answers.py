@@ -11,7 +11,7 @@ from wavewords.engine.report import make_report
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.dataset import Reading
 from wavewords.inputs.read import match_labels, read_batch, read_labelled, read_series
-from wavewords.service.registry import LoadedModel
+from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import Answer, BatchAnswer, Evaluation, Failed, Prediction, Result
 from wavewords.service.requests import BatchRequest, ClassifyRequest, EvaluateRequest
 from wavewords.settings import Settings

@@ -1,4 +1,4 @@
-"""New versions: training jobs and imported bundles. Either is checked and stored before it is recorded."""
+"""Adding versions: training jobs and imported bundles, each checked and stored before it is recorded."""
 
 import hashlib
 import threading
@@ -10,10 +10,11 @@ from wavewords.errors import InvalidInput, LimitExceeded, QueueFull, WavewordsEr
 from wavewords.inputs.read import read_labelled
 from wavewords.logs import log
 from wavewords.model.model import Model
-from wavewords.service.registry import warm_up
+from wavewords.service.loading import warm_up
 from wavewords.service.requests import ImportRequest, TrainRequest
 from wavewords.settings import Settings
-from wavewords.store.records import Record, VersionRecord
+from wavewords.store.jobs import JobQueue
+from wavewords.store.records import ModelRecord, VersionRecord
 from wavewords.store.store import Store
 from wavewords.training.files import model_files
 from wavewords.training.job import Job
@@ -23,17 +24,18 @@ from wavewords.training.promotion import make_ready
 class Intake:
     def __init__(self, store: Store, settings: Settings, announce: Callable[[str, int], None]) -> None:
         self.store, self.settings, self.announce = store, settings, announce
+        self.jobs = JobQueue(store)
         self._queueing = threading.Lock()
 
     def train(self, name: str, request: TrainRequest, idempotency_key: str | None = None) -> int:
-        """Queues a version and returns its number. From then on it survives any crash."""
+        """Queue a version and return its number. From then on it survives any crash."""
         self.store.record(name)  # a bad name is refused before the data is read
         method = choose_method(request.method, request.options)
         data = read_labelled(request.series, request.labels, request.sources, request.layout, self.settings)
         request.series = None  # as Python numbers it is four times the size
         method.admit(data.batch, len(data.labels), self.settings)
         job = Job(data, request.method, request.options, request.seed).to_bytes()
-        entry = VersionRecord(
+        version = VersionRecord(
             method=request.method,
             options=request.options,
             labels=data.labels,
@@ -42,13 +44,13 @@ class Intake:
             promote=request.promote,
         )
         if idempotency_key:
-            entry.idempotency_key = hashlib.sha256(idempotency_key.encode()).hexdigest()
-            entry.fingerprint = f"{hashlib.sha256(job).hexdigest()} {request.promote}"
+            version.idempotency_key = hashlib.sha256(idempotency_key.encode()).hexdigest()
+            version.fingerprint = f"{hashlib.sha256(job).hexdigest()} {request.promote}"
         with self._queueing:
-            if earlier := _earlier(self.store.record(name), entry):
+            if earlier := _find_duplicate(self.store.record(name), version):
                 return earlier
             self._check_queue()
-            number = self._add(name, entry, lambda: self.store.write_job(name, entry.number, job))
+            number = self._add(name, version, lambda: self.jobs.write(name, version.number, job))
         log("job queued", model=name, version=number, series=len(data.batch))
         self.announce(name, number)
         return number
@@ -59,19 +61,19 @@ class Intake:
         warm_up(model)
         card = model.card
         signature = card.signature.model_dump(mode="json")
-        entry = VersionRecord(
+        version = VersionRecord(
             method=card.method, options={}, labels=card.labels, signature=signature, promote=request.promote
         )
         return self._add(
             name,
-            entry,
-            lambda: self.store.write_files(name, entry.number, model_files(model)),
+            version,
+            lambda: self.store.write_files(name, version.number, model_files(model)),
             lambda record, added: make_ready(record, added, card),
         )
 
     def _check_queue(self) -> None:
         limit = self.settings.max_queued_jobs
-        if self.store.queue_length() >= limit:
+        if self.jobs.length() >= limit:
             raise QueueFull(
                 f"The training queue is full: it holds {limit} jobs (WAVEWORDS_MAX_QUEUED_JOBS). "
                 "Try again later."
@@ -80,46 +82,47 @@ class Intake:
     def _add(
         self,
         name: str,
-        entry: VersionRecord,
+        version: VersionRecord,
         write: Callable[[], None],
-        finish: Callable[[Record, VersionRecord], None] = lambda record, entry: None,
+        finish: Callable[[ModelRecord, VersionRecord], None] = lambda record, version: None,
     ) -> int:
+        """Reserve a number, `write` the files under it, then record the version. Returns its number."""
         highest = self.store.highest_number(name)
 
-        def reserve(record: Record) -> int:
+        def reserve(record: ModelRecord) -> int:
             if len(record.versions) >= self.settings.max_versions:
                 raise LimitExceeded(
                     f"The model has {len(record.versions):,} versions, which is the limit. "
                     "Delete old or failed ones, or raise WAVEWORDS_MAX_VERSIONS."
                 )
             if highest > record.last_number:
-                record.last_number = record.inherited = highest
+                record.last_number = record.sweep_watermark = highest
             record.last_number += 1
             return record.last_number
 
-        def add(record: Record) -> int:
-            if entry.number not in record.versions:
-                if earlier := _earlier(record, entry):
+        def add(record: ModelRecord) -> int:
+            if version.number not in record.versions:
+                if earlier := _find_duplicate(record, version):
                     return earlier
-                record.versions[entry.number] = entry.model_copy()
-                finish(record, record.versions[entry.number])
-            return entry.number
+                record.versions[version.number] = version.model_copy()
+                finish(record, record.versions[version.number])
+            return version.number
 
-        entry.number = self.store.change(name, reserve)
+        version.number = self.store.change(name, reserve)
         try:
             write()
             return self.store.change(name, add)
         finally:
             with suppress(WavewordsError):  # the sweep clears what this cannot
-                if entry.number not in self.store.record_in(name).versions:
-                    self.store.delete_files(name, entry.number)
+                if version.number not in self.store.record_in(name).versions:
+                    self.store.delete_files(name, version.number)
 
 
-def _earlier(record: Record, entry: VersionRecord) -> int | None:
-    """The version that an earlier request with the same Idempotency-Key made."""
+def _find_duplicate(record: ModelRecord, version: VersionRecord) -> int | None:
+    """Find the version that an earlier request with the same Idempotency-Key made."""
     for other in record.versions.values():
-        if entry.idempotency_key and other.idempotency_key == entry.idempotency_key:
-            if other.fingerprint != entry.fingerprint:
+        if version.idempotency_key and other.idempotency_key == version.idempotency_key:
+            if other.fingerprint != version.fingerprint:
                 raise InvalidInput(
                     f"This Idempotency-Key made version {other.number} from other data or settings. "
                     "Use a new key for a new request.",

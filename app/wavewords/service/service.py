@@ -10,7 +10,7 @@ from typing import Protocol, Self, get_args
 
 from wavewords import metrics
 from wavewords.engine.work import Work
-from wavewords.errors import Unavailable, raise_if_failed
+from wavewords.errors import PENDING, Unavailable, raise_if_failed
 from wavewords.inputs.read import read_labelled
 from wavewords.limits import Limits
 from wavewords.logs import log
@@ -33,7 +33,7 @@ class Trainers(Protocol):
 
 
 class Service:
-    """As a context manager, it trains. `serving=False` is for a command, which trains only its own jobs."""
+    """Trains while it is entered. `serving=False` is for a command, which trains only its own jobs."""
 
     def __init__(self, settings: Settings, *, serving: bool = True) -> None:
         self.settings, self.serving = settings, serving
@@ -57,8 +57,8 @@ class Service:
     def wait(
         self, name: str, number: int, watch: Callable[[Version], None] = lambda version: None
     ) -> Version:
-        """Blocks until the version is ready, and raises if it fails."""
-        while (version := self.catalog.version(name, number))["status"] in ("queued", "training"):
+        """Block until the version is ready, and raise if it fails."""
+        while (version := self.catalog.version(name, number))["status"] in PENDING:
             watch(version)
             time.sleep(0.05)
         raise_if_failed(version)
@@ -67,7 +67,7 @@ class Service:
     def metrics(self) -> bytes:
         jobs: Counter[str] = Counter()
         with suppress(Unavailable):  # the other metrics matter most while the store is down
-            statuses = [entry.status for record in self.store.records() for entry in record.versions.values()]
+            statuses = [one.status for record in self.store.records() for one in record.versions.values()]
             jobs.update(dict.fromkeys(get_args(Status), 0) | Counter(statuses))
         return metrics.exposition(jobs)
 
@@ -91,10 +91,10 @@ class Service:
                 log("not ready", logging.WARNING, cause=error.detail)
                 self.stopping.wait(1)
         if self.store.blobs.remote:
-            self.registry.follow(self.stopping)
+            self.registry.keep_refreshing(self.stopping)
 
     def _compile_default(self) -> None:
-        """With no model to warm the compiled code on, a throwaway one does."""
+        """Warm the compiled code on a throwaway model, for a store that has none."""
         request = demo.training_request(each=1)  # nothing to hold out, so no search and no scipy
         data = read_labelled(request.series, request.labels, None, request.layout, Limits())
         Job(data, request.method, {}, 0).train(Work()).bundle.answer(data.batch)

@@ -12,7 +12,7 @@ from wavewords.engine.work import chunks
 from wavewords.inputs.dataset import Recording
 from wavewords.inputs.read import read_recording
 from wavewords.service.answers import predict, prediction
-from wavewords.service.registry import LoadedModel
+from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import Segment, Span, Timeline, Window
 from wavewords.service.requests import RecordingRequest
 from wavewords.settings import Settings

@@ -33,7 +33,7 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
-            raise _explain(error) from error
+            raise _translate(error) from error
 
     def create(self, key: str, content: bytes) -> None:
         with self._staged(content) as staged, self._locked():
@@ -74,7 +74,7 @@ class Folder:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        with _explained():
+        with _translating_errors():
             _make_folder(Path(self.root))
             with FileLock(f"{self.root}/.lock", poll_interval=0.002):
                 yield
@@ -82,7 +82,7 @@ class Folder:
     @contextmanager
     def _staged(self, content: bytes) -> Iterator[Path]:
         path = Path(self.root, PARTIAL, uuid.uuid4().hex)
-        with _explained():
+        with _translating_errors():
             _make_folder(path.parent)
             try:
                 with path.open("wb") as file:
@@ -120,14 +120,14 @@ def _sync(folder: Path) -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _explain(error) from error
+        raise _translate(error) from error
 
 
-def _explain(error: OSError) -> WavewordsError:
+def _translate(error: OSError) -> WavewordsError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return StorageFull("The disk that holds the models is full. Free some space, then try again.")
     return Unavailable(

@@ -5,14 +5,14 @@ import uuid
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from wavewords.errors import InvalidInput, NotFound, shown
+from wavewords.errors import PENDING, Conflict, InvalidInput, NotFound, shown
 
 Status = Literal["queued", "training", "ready", "failed", "cancelled"]
 
 
-def token() -> str:
+def new_id() -> str:
     return uuid.uuid4().hex
 
 
@@ -24,7 +24,7 @@ class VersionRecord(BaseModel):
     """One version. A training job is a version that is not ready yet."""
 
     number: int = 0
-    id: str = Field(default_factory=token)
+    id: str = Field(default_factory=new_id)
     status: Status = "queued"
     progress: float = 0
     created_at: str = Field(default_factory=now)
@@ -48,30 +48,34 @@ class VersionRecord(BaseModel):
 
     @property
     def pending(self) -> bool:
-        return self.status in ("queued", "training")
+        return self.status in PENDING
 
     @property
     def claimable(self) -> bool:
         return self.pending and self.lease < time.time()
 
-    def end(self, status: Status) -> None:
+    def finish(self, status: Status) -> None:
         self.status, self.finished_at, self.claim, self.lease = status, now(), None, 0
 
 
-class Record(BaseModel):
-    """It outlives its versions, so that a deleted name never gives a number out twice."""
+class ModelRecord(BaseModel):
+    """A model's versions, and which is live. It outlives them, so that no number is given out twice."""
 
-    revision: str = Field(default_factory=token)  # first, so that a reader can check it cheaply
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    revision: str = Field(default_factory=new_id)  # first, so that a reader can check it cheaply
     format: Literal[1] = 1
     name: str
     last_number: int = 0
-    inherited: int = 0  # files up to this number may be from before a restore, and are never swept
+    # Files up to this number may be from before a restore, and are never swept.
+    sweep_watermark: int = Field(default=0, alias="inherited")
     live: int | None = None
-    outranked: int = 0  # jobs up to this number were running at a rollback
+    # Jobs up to this number were running at a rollback, and do not go live by themselves.
+    rollback_watermark: int = Field(default=0, alias="outranked")
     versions: dict[int, VersionRecord] = {}
 
-    def entry(self, number: int) -> VersionRecord:
-        if number not in self.require().versions:
+    def version(self, number: int) -> VersionRecord:
+        if number not in self.require_versions().versions:
             raise NotFound(
                 f"The model '{self.name}' has no version {shown(number)}. "
                 f"GET /models/{self.name} lists its versions.",
@@ -79,7 +83,24 @@ class Record(BaseModel):
             )
         return self.versions[number]
 
-    def require(self) -> "Record":
+    def ready_version(self, number: int | None) -> VersionRecord:
+        """Return that version, or the live one. Raises unless it is ready."""
+        number = self.require_versions().live if number is None else number
+        if number is None:
+            raise Conflict(
+                f"The model '{self.name}' has no live version yet. GET /models/{self.name} shows its "
+                f"versions; wait for one, or promote one with PUT /models/{self.name}/live.",
+                code="no_live_version",
+            )
+        version = self.version(number)
+        if version.status != "ready":
+            raise Conflict(
+                f"Version {number} of '{self.name}' is {version.status}, not ready.", code="version_not_ready"
+            )
+        return version
+
+    def require_versions(self) -> "ModelRecord":
+        """Return the record. Raises if it has no versions, since there is then no such model."""
         if not self.versions:
             raise NotFound(
                 f"There is no model '{self.name}'. Train it with POST /models/{self.name}/train.",
@@ -87,8 +108,8 @@ class Record(BaseModel):
             )
         return self
 
-    def called(self, name: str) -> "Record":
-        """Names that differ only in case would be one folder on some disks, so only one may exist."""
+    def with_name(self, name: str) -> "ModelRecord":
+        """Set the name, refusing one that differs only in case: on some disks the two are one folder."""
         if self.versions and name != self.name:
             raise InvalidInput(
                 f"The name '{name}' differs only in case from the model '{self.name}'. "

@@ -57,7 +57,7 @@ class Broker:
 
 
 def run_worker(settings: Settings) -> None:
-    """`wavewords worker`: trains until it is told to stop, and then hands its jobs back."""
+    """Run `wavewords worker`: train until told to stop, then put running jobs back in the queue."""
     store, broker, stop = Store(settings.models), Broker(settings), threading.Event()
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for _ in range(settings.trainers):
@@ -73,7 +73,7 @@ def run_worker(settings: Settings) -> None:
             idle.put(worker)
 
     def announce_again(jobs: list[tuple[str, int]]) -> bool:
-        """Covers a lost message and a killed worker, far sooner than Redis's visibility timeout."""
+        """Resend waiting jobs. This covers a lost message or worker before Redis's visibility timeout."""
         for job in jobs[: idle.qsize()]:
             broker.send(*job)
         return False

@@ -27,7 +27,7 @@ class EmbeddedTrainers:
         self._wake.set()
 
     def stop(self) -> None:
-        """Puts running jobs back in the queue."""
+        """Stop training, and put running jobs back in the queue."""
         self._stop.set()
         self._wake.set()
         for thread in self._threads:

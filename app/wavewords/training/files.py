@@ -3,7 +3,7 @@
 import orjson
 
 from wavewords.model.model import Model
-from wavewords.store.store import FileName
+from wavewords.store.keys import FileName
 
 
 def model_files(model: Model) -> dict[FileName, bytes]:

@@ -15,7 +15,7 @@ from wavewords.engine.work import Work
 from wavewords.inputs.dataset import Dataset, Signature
 from wavewords.model.archive import read_archive, write_archive
 from wavewords.model.model import Card, Model
-from wavewords.store.store import FileName
+from wavewords.store.keys import FileName
 from wavewords.training.files import model_files
 
 EXAMPLES = 3  # of each class

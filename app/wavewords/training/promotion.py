@@ -2,12 +2,12 @@
 
 from wavewords.inputs.dataset import Signature
 from wavewords.model.model import Card
-from wavewords.store.records import Record, VersionRecord
+from wavewords.store.records import ModelRecord, VersionRecord
 
 
-def make_ready(record: Record, entry: VersionRecord, card: Card) -> None:
+def make_ready(record: ModelRecord, entry: VersionRecord, card: Card) -> None:
     """One change of the record makes the version ready and live, so no reader sees half of it."""
-    entry.end("ready")
+    entry.finish("ready")
     entry.progress, entry.options = 1.0, dict(card.options)
     entry.accuracy, entry.beats_baseline = card.report.accuracy, card.report.beats_baseline
     if reason := _held_back(record, entry):
@@ -19,7 +19,7 @@ def make_ready(record: Record, entry: VersionRecord, card: Card) -> None:
         record.live = entry.number
 
 
-def _held_back(record: Record, entry: VersionRecord) -> str | None:
+def _held_back(record: ModelRecord, entry: VersionRecord) -> str | None:
     if entry.promote is False:
         return "promote was false"
     if record.live is None:
@@ -27,7 +27,7 @@ def _held_back(record: Record, entry: VersionRecord) -> str | None:
     live = record.versions[record.live]
     if entry.number < live.number:
         return f"the newer version {live.number} is live"
-    if entry.number <= record.outranked:
+    if entry.number <= record.rollback_watermark:
         return f"the model was rolled back to version {live.number} while this one was training"
     if entry.promote is True:
         return None

@@ -12,7 +12,8 @@ from contextlib import suppress
 
 from wavewords.errors import StorageFull, TrainingFailed, Unavailable, WavewordsError
 from wavewords.logs import log
-from wavewords.store.records import Record, VersionRecord, token
+from wavewords.store.jobs import JobQueue
+from wavewords.store.records import ModelRecord, VersionRecord, new_id
 from wavewords.store.store import Store
 from wavewords.training.promotion import make_ready
 from wavewords.training.worker import Worker, WorkerDied
@@ -21,53 +22,56 @@ RENEW_SECONDS = 0.5
 SLOWEST_WRITE = 2e6  # bytes a second: the lease is not renewed while the files are written
 
 
-class _Lost(Exception):
+class _ClaimLost(Exception):
     """The version was cancelled or deleted, or another attempt has it."""
 
 
 class _Stopping(Exception):
-    pass
+    """The process is shutting down."""
 
 
 class Attempt:
     def __init__(self, store: Store, name: str, number: int, worker: Worker, stop: threading.Event) -> None:
         self.store, self.name, self.number, self.worker, self.stop = store, name, number, worker, stop
-        self.settings = worker.settings
-        self.claim = token()
+        self.settings, self.jobs = worker.settings, JobQueue(store)
+        self.claim = new_id()
         self.renewed = time.monotonic()
 
     def run(self) -> None:
+        """Claim the job and train it, then delete the files that are no longer needed."""
         attempts = self.store.change(self.name, self._claim)
         if attempts is None:
             return
-        with suppress(_Lost):
+        with suppress(_ClaimLost):
             self._attempt(attempts)
-        entry = self.store.record_in(self.name).versions.get(self.number)
-        if entry is None or entry.status in ("failed", "cancelled"):
+        version = self.store.record_in(self.name).versions.get(self.number)
+        if version is None or version.status in ("failed", "cancelled"):
             self.store.delete_files(self.name, self.number)
-        elif entry.status == "ready":
-            self.store.delete_job(self.name, self.number)
+        elif version.status == "ready":
+            self.jobs.delete(self.name, self.number)
 
-    def _claim(self, record: Record) -> int | None:
-        entry = record.versions.get(self.number)
-        if entry is None or not (entry.claimable or entry.claim == self.claim):
+    def _claim(self, record: ModelRecord) -> int | None:
+        version = record.versions.get(self.number)
+        if version is None or not (version.claimable or version.claim == self.claim):
             return None
-        entry.status, entry.claim, entry.progress = "training", self.claim, 0
-        entry.lease = time.time() + self.settings.job_lease_seconds
-        entry.attempts += 1
-        return entry.attempts
+        version.status, version.claim, version.progress = "training", self.claim, 0
+        version.lease = time.time() + self.settings.job_lease_seconds
+        version.attempts += 1
+        return version.attempts
 
     def _attempt(self, attempts: int) -> None:
         allowed = self.settings.job_attempts
         if attempts > allowed:
-            return self._fail(_gave_up(allowed, "The process that ran it was lost."))
+            return self._fail(_out_of_attempts(allowed, "The process that ran it was lost."))
         self._log("job started", attempt=attempts)
         try:
             self._train()
         except (WorkerDied, Unavailable) as cause:  # while the store is down, this cannot be recorded either
             self._log("attempt failed", logging.WARNING, cause=str(cause))
             return (
-                self._fail(_gave_up(allowed, str(cause))) if attempts == allowed else self._release(attempts)
+                self._fail(_out_of_attempts(allowed, str(cause)))
+                if attempts == allowed
+                else self._release(attempts)
             )
         except _Stopping:
             self._release(attempts - 1)  # no fault of the job's
@@ -75,13 +79,13 @@ class Attempt:
             self._fail(error)
 
     def _train(self) -> None:
-        job = self.store.read_job(self.name, self.number)
+        job = self.jobs.read(self.name, self.number)
         if job is None:
             raise TrainingFailed("The job's data is no longer in the store. Send it again.")
         card, files = self.worker.train(job, self._tick)
         self._renew(0.99, sum(map(len, files.values())) / SLOWEST_WRITE)
         self.store.write_files(self.name, self.number, files)
-        self._edit(lambda record, entry: make_ready(record, entry, card))
+        self._edit(lambda record, version: make_ready(record, version, card))
         self._log("job finished")
 
     def _tick(self, progress: float) -> None:
@@ -93,33 +97,37 @@ class Attempt:
             self.renewed = time.monotonic()
 
     def _renew(self, progress: float, extra_seconds: float = 0) -> None:
-        def renew(record: Record, entry: VersionRecord) -> None:
-            entry.progress = round(min(progress, 0.99), 3)
-            entry.lease = time.time() + self.settings.job_lease_seconds + extra_seconds
+        def renew(record: ModelRecord, version: VersionRecord) -> None:
+            version.progress = round(min(progress, 0.99), 3)
+            version.lease = time.time() + self.settings.job_lease_seconds + extra_seconds
 
         self._edit(renew)
 
     def _release(self, attempts: int) -> None:
-        def release(record: Record, entry: VersionRecord) -> None:
-            entry.status, entry.claim, entry.lease, entry.progress = "queued", None, 0, 0
-            entry.attempts = attempts
+        """Put the job back in the queue."""
+
+        def release(record: ModelRecord, version: VersionRecord) -> None:
+            version.status, version.claim, version.lease, version.progress = "queued", None, 0, 0
+            version.attempts = attempts
 
         self._edit(release)
 
     def _fail(self, error: WavewordsError) -> None:
-        def fail(record: Record, entry: VersionRecord) -> None:
-            entry.end("failed")
-            entry.error, entry.error_code = error.detail, error.code
+        def fail(record: ModelRecord, version: VersionRecord) -> None:
+            version.finish("failed")
+            version.error, version.error_code = error.detail, error.code
 
         self._log("job failed", logging.WARNING, cause=error.detail)
         self._edit(fail)
 
-    def _edit(self, edit: Callable[[Record, VersionRecord], None]) -> None:
-        def if_ours(record: Record) -> None:
-            entry = record.versions.get(self.number)
-            if entry is None or entry.claim != self.claim:
-                raise _Lost
-            edit(record, entry)
+    def _edit(self, edit: Callable[[ModelRecord, VersionRecord], None]) -> None:
+        """Change the version's record, if the claim is still this attempt's."""
+
+        def if_ours(record: ModelRecord) -> None:
+            version = record.versions.get(self.number)
+            if version is None or version.claim != self.claim:
+                raise _ClaimLost
+            edit(record, version)
 
         self.store.change(self.name, if_ours)
 
@@ -127,5 +135,5 @@ class Attempt:
         log(event, level, model=self.name, version=self.number, **fields)
 
 
-def _gave_up(attempts: int, cause: str) -> TrainingFailed:
+def _out_of_attempts(attempts: int, cause: str) -> TrainingFailed:
     return TrainingFailed(f"Training was given up after {attempts} attempts. {cause}")

@@ -19,7 +19,7 @@ from wavewords.settings import Settings
 
 if TYPE_CHECKING:  # the child must limit its threads before it imports numpy
     from wavewords.model.model import Card
-    from wavewords.store.store import FileName
+    from wavewords.store.keys import FileName
 
     Trained = tuple[Card, dict[FileName, bytes]]
 
@@ -36,7 +36,7 @@ class Worker:
         self._child: tuple[BaseProcess, Connection] | None = None
 
     def train(self, job: bytes, tick: Callable[[float], None]) -> "Trained":
-        """Calls `tick` with the progress several times a second. If that raises, the job is killed."""
+        """Run a job, calling `tick` with its progress several times a second. If that raises, kill it."""
         process, pipe = self._start()
         progress = 0.0
         try:
