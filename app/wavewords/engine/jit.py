@@ -3,12 +3,15 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import intrinsic
+
+from wavewords.engine.kernel_cache import CheckedCache
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 # numba's cache notices a change to a kernel's own file, but not to the kernels that it calls. Naming each
@@ -21,10 +24,10 @@ def kernel(**options: Any) -> Callable[[Loop], Loop]:
 
     def compile_loop(loop: Loop) -> Loop:
         loop.__qualname__ += f"_{_EDITION:08x}"
-        try:
-            return cast(Loop, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(loop))
-        except RuntimeError:  # no cache folder is writable, as on a read-only root
-            return cast(Loop, numba.njit(nogil=True, error_model="numpy", **options)(loop))
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(loop)
+        with suppress(RuntimeError):  # no cache folder is writable, as on a read-only root
+            compiled._cache = CheckedCache(loop)  # where cache=True would put numba's own
+        return cast(Loop, compiled)
 
     return compile_loop
 
