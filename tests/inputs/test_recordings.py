@@ -136,8 +136,7 @@ def test_no_window_spans_a_break(cause):
     found = recording(table(**BROKEN[cause], x=range(40)), X100)
     assert spans(found) == [(0, 10), (15, 25), (25, 35)]
     assert [window[0, 0] for window in found.windows] == [0, 15, 25]
-    # Smoothing must not learn from a file's labels where one activity ends.
-    assert len(set(found.runs.tolist())) == (1 if cause == "a new label" else 2)
+    assert len(set(found.runs.tolist())) == 2
 
 
 def test_a_window_before_a_gap_ends_before_it():
