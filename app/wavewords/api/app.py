@@ -15,10 +15,10 @@ from starlette.routing import Route
 
 from wavewords import __version__, web
 from wavewords.api import classify, inference, models, probes
-from wavewords.api.context import Context
 from wavewords.api.gate import Gate
 from wavewords.api.openapi import describe
 from wavewords.api.problems import framework_problem
+from wavewords.api.state import AppState
 from wavewords.service.service import Service
 from wavewords.settings import Settings
 
@@ -48,7 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # the gate does both
     )
-    app.state.context = Context(service)
+    app.state.wavewords = AppState(service)
     for router in (classify.router, models.router, probes.router, inference.router, web.router):
         app.include_router(router)
     app.add_middleware(Gate, settings=settings, shortcut=Route("/classify", classify.classify))

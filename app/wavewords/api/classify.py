@@ -7,7 +7,7 @@ from typing import TypeVar
 from fastapi import APIRouter, Request, Response
 
 from wavewords.api.bodies import Body, received
-from wavewords.api.context import Context, context, json_response
+from wavewords.api.state import AppState, app_state, json_response
 from wavewords.errors import InvalidInput
 from wavewords.service import answers, timeline
 from wavewords.service.loading import LoadedModel
@@ -23,21 +23,21 @@ router = APIRouter(tags=["Classify"])
 @router.post("/classify")
 async def classify(request: Request) -> Response:
     """The class of one series, and its vector."""
-    shared = context(request)
-    settings = shared.settings
+    state = app_state(request)
+    settings = state.settings
     async with received(request, settings, "max_classify_bytes") as body:
         if body.form is not None:
             raise InvalidInput("/classify takes JSON. Send a file to /classify/batch or /classify/recording.")
         if not body.small:
-            return await shared.work(partial(_answer, shared, body, ClassifyRequest, answers.classify))
+            return await state.work(partial(_answer, state, body, ClassifyRequest, answers.classify))
         asked = parse(ClassifyRequest, body.fields())
-    served = await shared.served(asked.model, asked.version)
+    served = await state.served(asked.model, asked.version)
 
     def answer() -> Response:
         return json_response(answers.classify(served, asked, settings))
 
     # The hop to a thread would take longer than most answers do.
-    return answer() if served.quick and not asked.explain else await shared.work(answer, small=True)
+    return answer() if served.quick and not asked.explain else await state.work(answer, small=True)
 
 
 @router.post("/classify/batch")
@@ -53,14 +53,14 @@ async def classify_recording(request: Request) -> Response:
 
 
 async def _in_bulk(request: Request, kind: type[Asked], operation: Operation[Asked]) -> Response:
-    shared = context(request)
-    async with received(request, shared.settings, "max_upload_bytes") as body:
+    state = app_state(request)
+    async with received(request, state.settings, "max_upload_bytes") as body:
         # A short recording with a small stride is still a lot of windows.
         small = body.small and kind is BatchRequest
-        return await shared.work(partial(_answer, shared, body, kind, operation), small=small)
+        return await state.work(partial(_answer, state, body, kind, operation), small=small)
 
 
-def _answer(shared: Context, body: Body, kind: type[Asked], operation: Operation[Asked]) -> Response:
+def _answer(state: AppState, body: Body, kind: type[Asked], operation: Operation[Asked]) -> Response:
     asked = parse(kind, body.fields())
-    served = shared.service.registry.get(asked.model, asked.version)
-    return json_response(operation(served, asked, shared.settings))
+    served = state.service.registry.get(asked.model, asked.version)
+    return json_response(operation(served, asked, state.settings))

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from wavewords import __version__
 from wavewords.api.bodies import received
-from wavewords.api.context import context, json_response
+from wavewords.api.state import app_state, json_response
 from wavewords.api.tensors import Inference, datatype_of, read_inference, write_inference
 from wavewords.engine.arrays import Array
 from wavewords.engine.batch import Batch
@@ -36,7 +36,7 @@ def model_metadata(name: str, request: Request) -> Response:
     """The model's tensors. `probabilities` follows the order of `parameters.labels`."""
     served = _served(request)
     card, vectorizer = served.model.card, served.model.bundle.vectorizer
-    versions = context(request).service.catalog.model(name)["versions"]
+    versions = app_state(request).service.catalog.model(name)["versions"]
     outputs = [
         ("label", datatype_of(_labels(served)), [-1]),
         ("probabilities", "FP32", [-1, len(card.labels)]),
@@ -66,24 +66,24 @@ def model_ready(name: str, request: Request) -> Response:
 @router.post("/models/{name}/versions/{number}/infer", include_in_schema=False)
 async def infer(name: str, request: Request) -> Response:
     """Classifies the tensor `series`: (series, channels, samples), or (series, samples) for one channel."""
-    shared = context(request)
-    async with received(request, shared.settings, "max_upload_bytes") as body:
+    state = app_state(request)
+    async with received(request, state.settings, "max_upload_bytes") as body:
 
         def answer() -> Response:
             served = _served(request)
             header_length = request.headers.get("inference-header-content-length")
-            asked, series = read_inference(body.read(), header_length, shared.settings)
-            outputs = _outputs(served, asked, series, shared.settings)
+            asked, series = read_inference(body.read(), header_length, state.settings)
+            outputs = _outputs(served, asked, series, state.settings)
             return write_inference({"model_name": name, "model_version": str(served.number)}, asked, outputs)
 
-        return await shared.work(answer, small=body.small)
+        return await state.work(answer, small=body.small)
 
 
 def _served(request: Request) -> LoadedModel:
     number = request.path_params.get("number")
     if number is not None and not (number.isascii() and number.isdigit() and len(number) < 12):
         raise NotFound(f"A version is a whole number, not {shown(number)}.")
-    return context(request).service.registry.get(request.path_params["name"], number and int(number))
+    return app_state(request).service.registry.get(request.path_params["name"], number and int(number))
 
 
 def _labels(served: LoadedModel) -> Array:

@@ -8,7 +8,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 
 from wavewords.api.bodies import received
-from wavewords.api.context import context, json_response
+from wavewords.api.state import app_state, json_response
 from wavewords.errors import PENDING, InvalidInput, Unavailable, raise_if_failed
 from wavewords.inputs.dataset import Files
 from wavewords.names import check_name
@@ -26,17 +26,17 @@ async def train(name: str, request: Request) -> Response:
 
     Answers 201 once it is ready, or 202 if it is not within `wait` seconds.
     """
-    shared, key = context(request), request.headers.get("idempotency-key")
+    state, key = app_state(request), request.headers.get("idempotency-key")
     check_name(name)
-    async with received(request, shared.settings, "max_upload_bytes") as body:
+    async with received(request, state.settings, "max_upload_bytes") as body:
 
         def queue() -> tuple[Version, float]:
             asked = parse(TrainRequest, body.fields())
-            number = shared.service.intake.train(name, asked, key)
-            return shared.service.catalog.version(name, number), asked.wait
+            number = state.service.intake.train(name, asked, key)
+            return state.service.catalog.version(name, number), asked.wait
 
-        version, wait = await shared.work(queue)
-    version = await _wait(shared.service, version, wait)
+        version, wait = await state.work(queue)
+    version = await _wait(state.service, version, wait)
     raise_if_failed(version)
     return _new_version(version)
 
@@ -44,68 +44,68 @@ async def train(name: str, request: Request) -> Response:
 @router.post("/{name}/evaluate")
 async def evaluate(name: str, request: Request) -> Response:
     """A report on how well the model classifies labelled data, sent as for training."""
-    shared = context(request)
-    async with received(request, shared.settings, "max_upload_bytes") as body:
+    state = app_state(request)
+    async with received(request, state.settings, "max_upload_bytes") as body:
 
         def report() -> Response:
             asked = parse(EvaluateRequest, body.fields())
-            served = shared.service.registry.get(name, asked.version)
-            return json_response(answers.evaluate(served, asked, shared.settings))
+            served = state.service.registry.get(name, asked.version)
+            return json_response(answers.evaluate(served, asked, state.settings))
 
-        return await shared.work(report)
+        return await state.work(report)
 
 
 @router.get("")
 def list_models(request: Request) -> Response:
     """Every model, with its versions."""
-    return json_response(context(request).service.catalog.models())
+    return json_response(app_state(request).service.catalog.models())
 
 
 @router.get("/{name}")
 def show_model(name: str, request: Request) -> Response:
     """The model's versions, and which is live."""
-    return json_response(context(request).service.catalog.model(name))
+    return json_response(app_state(request).service.catalog.model(name))
 
 
 @router.delete("/{name}", status_code=204)
 def delete_model(name: str, request: Request) -> Response:
     """Deletes the model and all its versions."""
-    context(request).service.catalog.delete_model(name)
+    app_state(request).service.catalog.delete_model(name)
     return Response(status_code=204)
 
 
 @router.put("/{name}/live")
 async def promote(name: str, request: Request) -> Response:
     """Makes a version live: a newer one, or an older one to roll back."""
-    shared = context(request)
-    async with received(request, shared.settings, "max_command_bytes") as body:
+    state = app_state(request)
+    async with received(request, state.settings, "max_command_bytes") as body:
         asked = parse(PromoteRequest, body.fields())
-    return json_response(await to_thread.run_sync(shared.service.catalog.promote, name, asked.version))
+    return json_response(await to_thread.run_sync(state.service.catalog.promote, name, asked.version))
 
 
 @router.get("/{name}/versions/{number}")
 def show_version(name: str, number: int, request: Request) -> Response:
     """The version's status and progress, and its report once it is ready."""
-    return json_response(context(request).service.catalog.version(name, number))
+    return json_response(app_state(request).service.catalog.version(name, number))
 
 
 @router.delete("/{name}/versions/{number}")
 def delete_version(name: str, number: int, request: Request) -> Response:
     """Cancels a version that is queued or training (200), or deletes any other but the live one (204)."""
-    cancelled = context(request).service.catalog.delete_version(name, number)
+    cancelled = app_state(request).service.catalog.delete_version(name, number)
     return json_response(cancelled) if cancelled else Response(status_code=204)
 
 
 @router.get("/{name}/versions/{number}/examples")
 def show_examples(name: str, number: int, request: Request) -> Response:
     """A few training series of each class, and the worst mistakes, thinned for plotting."""
-    return Response(context(request).service.catalog.examples(name, number), media_type="application/json")
+    return Response(app_state(request).service.catalog.examples(name, number), media_type="application/json")
 
 
 @router.get("/{name}/versions/{number}/bundle")
 def export_bundle(name: str, number: int, request: Request) -> Response:
     """The version as one file, which holds no training series."""
-    content = context(request).service.catalog.export(name, number)
+    content = app_state(request).service.catalog.export(name, number)
     headers = {"Content-Disposition": f'attachment; filename="{name}-{number}.npz"'}
     return Response(content, headers=headers, media_type="application/octet-stream")
 
@@ -113,8 +113,8 @@ def export_bundle(name: str, number: int, request: Request) -> Response:
 @router.post("/{name}/versions", status_code=201)
 async def import_bundle(name: str, request: Request) -> Response:
     """Adds an exported bundle as a new version."""
-    shared = context(request)
-    async with received(request, shared.settings, "max_model_bytes") as body:
+    state = app_state(request)
+    async with received(request, state.settings, "max_model_bytes") as body:
 
         def add() -> Version:
             fields = body.fields() if body.form else {}
@@ -122,10 +122,10 @@ async def import_bundle(name: str, request: Request) -> Response:
             if not isinstance(files, Files) or len(files.uploads) > 1:
                 raise InvalidInput("Send one bundle as a form, as in: curl -F file=@pump-3.npz")
             asked = parse(ImportRequest, fields)
-            number = shared.service.intake.import_bundle(name, files.uploads[0].file.read(), asked)
-            return shared.service.catalog.version(name, number)
+            number = state.service.intake.import_bundle(name, files.uploads[0].file.read(), asked)
+            return state.service.catalog.version(name, number)
 
-        return _new_version(await shared.work(add))
+        return _new_version(await state.work(add))
 
 
 async def _wait(service: Service, version: Version, seconds: float) -> Version:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from wavewords.api.context import context, json_response
+from wavewords.api.state import app_state, json_response
 from wavewords.errors import Unavailable
 
 router = APIRouter(tags=["Operations"])
@@ -20,7 +20,7 @@ async def live() -> Response:
 @router.get("/v2/health/ready", include_in_schema=False)
 async def ready(request: Request) -> Response:
     """200 once the live models are loaded and the compiled code is warm."""
-    service = context(request).service
+    service = app_state(request).service
     if service.stopping.is_set() or not service.ready.is_set():
         raise Unavailable("The service is starting or stopping. Try again shortly.", code="not_ready")
     return json_response({"live": True, "ready": True})
@@ -29,4 +29,4 @@ async def ready(request: Request) -> Response:
 @router.get("/metrics")
 def metrics(request: Request) -> Response:
     """Prometheus metrics. They name models and labels, so they need the admin key."""
-    return Response(context(request).service.metrics(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(app_state(request).service.metrics(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 SMALL_AT_ONCE = 8
 
 
-class Context:
+class AppState:
     def __init__(self, service: Service) -> None:
         self.service, self.settings = service, service.settings
         self._small, self._bulk = CapacityLimiter(SMALL_AT_ONCE), CapacityLimiter(self.settings.max_bulk_work)
@@ -46,8 +46,8 @@ class Context:
         return await to_thread.run_sync(task, limiter=self._small if small else self._bulk)
 
 
-def context(request: Request) -> Context:
-    found: Context = request.app.state.context
+def app_state(request: Request) -> AppState:
+    found: AppState = request.app.state.wavewords
     return found
 
 
