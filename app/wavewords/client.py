@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import time
 import uuid
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from typing import IO, Any, Self
 import httpx
 from pydantic_core import from_json, to_json
 
+from wavewords import frames
 from wavewords.errors import PENDING, InvalidInput, Unavailable, error_for, raise_if_failed
 from wavewords.names import check_name
 
@@ -61,7 +61,7 @@ class Client:
         """Trains a new version and, unless `wait` is false, waits for it. `watch` sees its progress."""
         fields |= {"labels": labels, "wait": 10 if wait and not watch else 0}
         headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}  # makes a retry safe
-        version = self._send(f"{_model(name)}/train", series, fields, headers=headers)
+        version = self._send(f"{_model_path(name)}/train", series, fields, headers=headers)
         return self.wait(name, version["version"], watch) if wait else version
 
     def wait(self, name: str, version: int, watch: Watch | None = None) -> Reply:
@@ -74,10 +74,10 @@ class Client:
         return found
 
     def classify(self, name: str, series: Any, **fields: Any) -> Reply:
-        """One series. A DataFrame has a time step in each row; a file holds just this series."""
+        """Classify one series. A DataFrame has a time step in each row; a file holds just this series."""
         if not _is_path(series):
             return self._request(
-                "POST", "/classify", content=_json(_as_frame(series), {"model": name, **fields})
+                "POST", "/classify", content=_json_body(frames.as_frame(series), {"model": name, **fields})
             )
         reply = self.classify_batch(name, series, **{"vector": True, **fields})
         results = reply.pop("results")
@@ -94,33 +94,33 @@ class Client:
         return self._send("/classify/recording", series, {"model": name, **fields}, steps=True)
 
     def evaluate(self, name: str, series: Any, labels: Any = None, **fields: Any) -> Reply:
-        return self._send(f"{_model(name)}/evaluate", series, {"labels": labels, **fields})
+        return self._send(f"{_model_path(name)}/evaluate", series, {"labels": labels, **fields})
 
     def models(self) -> list[Reply]:
         return list(self._request("GET", "/models")["models"])
 
     def model(self, name: str) -> Reply:
-        return self._request("GET", _model(name))
+        return self._request("GET", _model_path(name))
 
     def version(self, name: str, version: int) -> Reply:
-        return self._request("GET", _version(name, version))
+        return self._request("GET", _version_path(name, version))
 
     def promote(self, name: str, version: int) -> Reply:
         """Makes a version live; an older one rolls the model back."""
-        return self._request("PUT", f"{_model(name)}/live", json={"version": int(version)})
+        return self._request("PUT", f"{_model_path(name)}/live", json={"version": int(version)})
 
     def delete_version(self, name: str, version: int) -> None:
         """Cancels a version that is not trained yet, or deletes one that is not live."""
-        self._call("DELETE", _version(name, version))
+        self._call("DELETE", _version_path(name, version))
 
     def delete_model(self, name: str) -> None:
-        self._call("DELETE", _model(name))
+        self._call("DELETE", _model_path(name))
 
     def export_bundle(self, name: str, version: int, path: str | os.PathLike[str]) -> None:
-        Path(path).write_bytes(self._call("GET", f"{_version(name, version)}/bundle").content)
+        Path(path).write_bytes(self._call("GET", f"{_version_path(name, version)}/bundle").content)
 
     def import_bundle(self, name: str, path: str | os.PathLike[str], **fields: Any) -> Reply:
-        return self._send(f"{_model(name)}/versions", path, fields)
+        return self._send(f"{_model_path(name)}/versions", path, fields)
 
     def ready(self) -> bool:
         try:
@@ -129,15 +129,15 @@ class Client:
             return False
 
     def _send(self, path: str, data: Any, fields: Reply, *, steps: bool = False, **options: Any) -> Reply:
-        """Files and tables go as a form, for the server's readers. Anything else goes as JSON."""
-        if _is_frame(data := _as_frame(data)):
-            data, fields = _table_or_array(data, fields, steps)
+        """Post files and tables as a form, for the server's readers, and anything else as JSON."""
+        if frames.is_frame(data := frames.as_frame(data)):
+            data, fields = frames.table_or_array(data, fields, steps)
         items = data if isinstance(data, list | tuple) and data and _is_path(data[0]) else [data]
-        if not (_is_path(items[0]) or _is_frame(data)):
-            return self._request("POST", path, content=_json(data, fields), **options)
+        if not (_is_path(items[0]) or frames.is_frame(data)):
+            return self._request("POST", path, content=_json_body(data, fields), **options)
         with ExitStack() as stack:
-            files = [("file", _upload(item, stack)) for item in items]
-            form = {name: _text(name, value) for name, value in fields.items() if value is not None}
+            files = [("file", _file_part(item, stack)) for item in items]
+            form = {name: _form_value(name, value) for name, value in fields.items() if value is not None}
             return self._request("POST", path, files=files, data=form, **options)
 
     def _request(self, method: str, path: str, **options: Any) -> Reply:
@@ -163,94 +163,45 @@ class Client:
         raise error_for(response.status_code, problem.get("code"), problem.get("detail", ""))
 
 
-def _model(name: str) -> str:
+def _model_path(name: str) -> str:
     check_name(name)
     return f"/models/{name}"
 
 
-def _version(name: str, version: int) -> str:
-    return f"{_model(name)}/versions/{int(version)}"
+def _version_path(name: str, version: int) -> str:
+    return f"{_model_path(name)}/versions/{int(version)}"
 
 
 def _is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
-def _is_frame(data: Any) -> bool:
-    return hasattr(data, "columns") and hasattr(data, "to_csv")
-
-
-def _table_or_array(frame: Any, fields: Reply, steps: bool) -> tuple[Any, Reply]:
-    """Only a frame of nothing but numbered samples is an array. In any other, a column may have a role."""
-    by_row = [
-        name
-        for name in ("labels", "sources")
-        if not isinstance(fields.get(name), str | None) and len(fields[name]) == len(frame)
-    ]
-    stems = {re.sub(r"\d+$", "#", str(name)) for name in frame.columns}
-    numbered = stems == {"#"} or ("labels" in by_row and len(stems) == 1 and "#" in stems.pop())
-    roles = [value for name, value in fields.items() if name.endswith(("_column", "window"))]
-    if numbered and (not _is_timed(frame) if steps else not any(roles)):
-        samples = frame.to_numpy(float, na_value=float("nan"))
-        return samples.T if steps else samples, fields
-    fields = {"header": True, **fields}
-    for name in by_row:
-        role, values = name.removesuffix("s"), fields.pop(name)
-        frame = frame.drop(columns=[getattr(values, "name", None)], errors="ignore").assign(
-            **{role: list(values)}
-        )
-        fields[f"{role}_column"] = role
-    return frame, fields
-
-
-def _is_timed(data: Any) -> bool:
-    return hasattr(data, "to_csv") and (
-        data.index.dtype.kind in "Mm" or "time" in str(data.index.name).lower()
-    )
-
-
-def _as_frame(data: Any) -> Any:
-    """A pandas Series keeps its times only as a frame."""
-    return data.to_frame(data.name or "value") if _is_timed(data) and not _is_frame(data) else data
-
-
-def _with_index(frame: Any) -> Any:
-    """An index of times, or one with a name, is data."""
-    if frame.index.dtype.kind == "m":
-        frame = frame.set_axis(frame.index.total_seconds().rename("time (s)"))
-    elif frame.index.dtype.kind == "M" and not frame.index.name:
-        frame = frame.rename_axis("time")
-    return frame.reset_index() if any(frame.index.names) else frame
-
-
-def _upload(item: Any, stack: ExitStack) -> tuple[str, IO[bytes]]:
-    if _is_frame(item):
-        return "DataFrame.csv", io.BytesIO(_with_index(item).to_csv(index=False).encode())
+def _file_part(item: Any, stack: ExitStack) -> tuple[str, IO[bytes]]:
+    if frames.is_frame(item):
+        return "DataFrame.csv", io.BytesIO(frames.to_csv(item))
     return Path(item).name, stack.enter_context(Path(item).open("rb"))
 
 
-def _plain(value: Any) -> Any:
-    if _is_frame(value):
-        if value.columns.dtype.kind != "i" or _is_timed(value):
-            return _with_index(value).rename(columns=str).to_dict("records")
-        return value.to_numpy() if len(value) == 1 else value.to_numpy().T
+def _jsonable(value: Any) -> Any:
+    if frames.is_frame(value):
+        return frames.to_series(value)
     return None if type(value).__name__ == "NAType" else value.tolist()
 
 
-def _json(series: Any, fields: Reply) -> bytes:
+def _json_body(series: Any, fields: Reply) -> bytes:
     given = {name: value for name, value in fields.items() if value is not None}
-    return _encoded({**given, "series": series})
+    return _encode({**given, "series": series})
 
 
-def _encoded(value: Any) -> bytes:
-    """Infinity stays infinity, for the server to refuse: as null it would pass for a missing sample."""
+def _encode(value: Any) -> bytes:
+    """Encode as JSON. Infinity is kept for the server to refuse: null would pass for a missing sample."""
     try:
-        return to_json(value, fallback=_plain, inf_nan_mode="constants")
+        return to_json(value, fallback=_jsonable, inf_nan_mode="constants")
     except (AttributeError, ValueError) as error:
         raise InvalidInput(f"Expected lists, arrays, DataFrames or paths. {error}.") from None
 
 
-def _text(name: str, value: Any) -> str:
+def _form_value(name: str, value: Any) -> str:
     if isinstance(value, str) and name not in ("labels", "sources"):
         return value
-    return _encoded([value] if isinstance(value, str) else value).decode()
+    return _encode([value] if isinstance(value, str) else value).decode()
