@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from wavewords.errors import validating
@@ -39,6 +39,12 @@ class Settings(ConfiguredLimits):
     max_cached_bytes: PositiveInt = 1024 * MIB
     max_metric_series: PositiveInt = 2_000
 
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, port: object) -> object:
+        """Use the default for `tcp://...`, which Kubernetes sets for a Service named wavewords."""
+        return cls.model_fields["port"].default if str(port).startswith("tcp://") else port
+
     @cached_property
     def cores(self) -> int:
         """`threads`, or else the cores that this container may use: not the host's."""
@@ -54,6 +60,6 @@ class Settings(ConfiguredLimits):
 
 
 def load_settings(**flags: Any) -> Settings:
-    """The environment's settings, outranked by the flags that are not None."""
+    """Read the settings from the environment. Flags that are not None override them."""
     with validating("settings"):
         return Settings(**{name: value for name, value in flags.items() if value is not None})
