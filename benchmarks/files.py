@@ -1,6 +1,6 @@
 """Measures how fast files are read, and what a long recording costs the service. The data is generated.
 
-python -m benchmarks.files [--only read calls recording] [--megabytes 100] [--samples 10000000]
+python -m benchmarks.files [--only read calls recording untidy] [--megabytes 100] [--samples 10000000]
 
 Memory is read from /proc, so that part needs Linux.
 """
@@ -8,6 +8,7 @@ Memory is read from /proc, so that part needs Linux.
 import argparse
 import json
 import re
+import resource
 import tempfile
 import time
 import timeit
@@ -18,8 +19,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow as pa
+from pyarrow import csv
 from threadpoolctl import threadpool_limits
 
+from benchmarks.refusals import CAP
 from tests.servers import Server
 from wavewords.inputs.dataset import Files, Signature, Upload
 from wavewords.inputs.layout import Layout
@@ -121,6 +125,12 @@ def write(table: pd.DataFrame, path: Path) -> Path:
     return path
 
 
+def train(server: Server, channels: str) -> None:
+    training = {"file": steps(40 * WINDOW, channels, labelled=True).to_csv(index=False).encode()}
+    settings = {"window": WINDOW, "sample_rate": RATE}
+    server.http.post("/models/m/train?wait=240", files=training, data=settings).raise_for_status()
+
+
 def recordings(folder: Path, samples: int) -> Iterator[str]:
     """Each on a new server, once a short recording has loaded the model and the libraries."""
     yield (
@@ -139,9 +149,7 @@ def recordings(folder: Path, samples: int) -> Iterator[str]:
     )):  # fmt: skip
         path = folder / f"recording{suffix}"
         with Server(folder / str(at)) as server:
-            training = {"file": steps(40 * WINDOW, channels, labelled=True).to_csv(index=False).encode()}
-            settings = {"window": WINDOW, "sample_rate": RATE}
-            server.http.post("/models/m/train?wait=240", files=training, data=settings).raise_for_status()
+            train(server, channels)
             send(server, write(steps(200 * WINDOW, channels, time_as), path))
             write(steps(count // len(channels), channels, time_as), path)
             process = psutil.Process(server.process.pid)
@@ -156,9 +164,36 @@ def recordings(folder: Path, samples: int) -> Iterator[str]:
         )
 
 
+def untidy(folder: Path) -> Iterator[str]:
+    """Long recordings that need mending, each sent to a new server whose memory is capped at 1 GB."""
+    yield "| Recording | Body, MB | Windows | Server CPU, s | Peak memory, MB |\n|---|---|---|---|---|"
+    rng, path = np.random.default_rng(0), folder / "untidy.csv"
+    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))}
+    digits = partial(rng.integers, 0, 10)
+    with Server(folder / "untidy") as server:
+        train(server, "x")
+    for name, make in (
+        (
+            "40 million samples, every other one missing",
+            lambda: {"x": np.where(np.arange(40_000_000) % 2, np.nan, digits(40_000_000))},
+        ),
+        (
+            "30 million rows, shuffled",
+            lambda: {"time_ms": rng.permutation(30_000_000) * (1000 // RATE), "x": digits(30_000_000)},
+        ),
+    ):
+        csv.write_csv(pa.table(make()), path)
+        with Server(folder / "untidy", options=capped) as server:
+            process = psutil.Process(server.await_ready().process.pid)
+            spent = sum(process.cpu_times()[:2])
+            windows = send(server, path)
+            peak, spent = memory(process.pid, "VmHWM"), sum(process.cpu_times()[:2]) - spent
+        yield f"| {name} | {path.stat().st_size / MB:.0f} | {windows:,} | {spent:.1f} | {peak / MB:.0f} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parts = ["read", "calls", "recording"]
+    parts = ["read", "calls", "recording", "untidy"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--megabytes", type=int, default=100)
     parser.add_argument("--samples", type=int, default=10_000_000)
@@ -168,6 +203,7 @@ def main() -> None:
             "read": reading(Path(folder), arguments.megabytes),
             "calls": calls(),
             "recording": recordings(Path(folder), arguments.samples),
+            "untidy": untidy(Path(folder)),
         }
         for part in arguments.only:
             for line in tables[part]:

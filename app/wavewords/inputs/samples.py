@@ -10,6 +10,7 @@ from wavewords.engine.arrays import Array, Floats
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.dataset import Signature
 from wavewords.inputs.names import counted
+from wavewords.inputs.traces.trace import PIECE, pieces
 
 LARGEST = 1e100  # the engine squares and sums samples
 FORMS = (
@@ -17,7 +18,6 @@ FORMS = (
     'or records [{"x": 0.1, "y": 0.2}, ...].'
 )
 _NUMBERS = {float, int, np.float64}
-_PIECE = 1 << 16
 
 
 def unpack(
@@ -39,7 +39,7 @@ def unpack(
             values[at] = channel
             continue
         try:
-            if length <= _PIECE and set(map(type, channel)) <= _NUMBERS:
+            if length <= PIECE and set(map(type, channel)) <= _NUMBERS:
                 struct.pack_into(f"{length}d", values.data, at * length * 8, *channel)  # faster than numpy
                 continue
             if set(map(type, channel)) <= {*_NUMBERS, type(None)}:
@@ -74,7 +74,7 @@ def is_clean(values: Floats) -> bool:
 def check_range(values: Floats, where: str, names: Sequence[str] | None) -> None:
     for at, channel in enumerate(values):
         if np.fmax.reduce(channel) > LARGEST or np.fmin.reduce(channel) < -LARGEST:
-            index = int(np.argmax(np.abs(channel) > LARGEST))
+            index = int(np.argmax((channel > LARGEST) | (channel < -LARGEST)))
             raise _too_large(f"{place(where, at, names)}, sample {index}", f"{channel[index]:g}")
 
 
@@ -103,15 +103,27 @@ def repair(values: Floats, where: str, names: Sequence[str] | None = None) -> tu
     if is_clean(values):
         return values, 0
     check_range(values, where, names)
-    missing = np.isnan(values)
-    length = unpadded(values)
-    values, missing = values[:, :length].copy(), missing[:, :length]
-    for at in map(int, np.flatnonzero(missing.any(axis=1))):
-        absent, present = np.flatnonzero(missing[at]), np.flatnonzero(~missing[at])
-        if len(absent) > len(present):
-            raise mostly_missing(place(where, at, names), len(absent), length)
-        values[at, absent] = np.interp(absent, present, values[at, present])
-    return values, int(missing.sum())
+    values = values[:, : unpadded(values)].copy()
+    for at, channel in enumerate(values):
+        if 2 * (missing := int(np.count_nonzero(np.isnan(channel)))) > len(channel):
+            raise mostly_missing(place(where, at, names), missing, len(channel))
+    return values, sum(map(interpolate, values))
+
+
+def interpolate(samples: Floats, ticks: Array | None = None) -> int:
+    """Fills a channel's missing samples in place, a piece at a time, and returns how many there were."""
+    count, done, known = 0, 0, np.empty(0, np.int64)
+    for piece in pieces(len(samples)) if np.isnan(samples.min()) else ():
+        known = np.concatenate([known[-1:], np.flatnonzero(~np.isnan(samples[piece])) + piece.start])
+        # A hole at the end of a piece waits for the sample after it.
+        stop = len(samples) if piece.stop == len(samples) else int(known.max(initial=0))
+        for part in pieces(stop - done):
+            absent = np.flatnonzero(np.isnan(samples[done:stop][part])) + done + part.start
+            at, given = (steps if ticks is None else ticks[steps] - ticks[0] for steps in (absent, known))
+            samples[absent] = np.interp(at, given, samples[known])
+            count += len(absent)
+        done = stop
+    return count
 
 
 def unpadded(values: Floats) -> int:

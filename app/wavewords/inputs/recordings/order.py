@@ -1,5 +1,6 @@
 """A trace's steps in time order, and the pace at which they came."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from wavewords.engine.arrays import Array, Ints
 from wavewords.errors import InvalidInput
 from wavewords.inputs.context import Context
 from wavewords.inputs.layout import FASTEST, SLOWEST
+from wavewords.inputs.recordings.sorting import sort_steps, sorted_steps
 from wavewords.inputs.traces.trace import Trace, pieces
 
 GAP = 10  # a pause or a hole of more steps than this is a gap: it is never interpolated
@@ -24,11 +26,11 @@ class Paced:
 
 
 def pace(trace: Trace, context: Context) -> Paced:
-    trace = _by_source(trace)
+    trace = _by_source(trace, context)
     breaks = trace.sources.starts[1:] if trace.sources else NONE
     if trace.clock is None or len(trace) < 2:
         return Paced(trace, breaks, trace.rate or context.layout.sample_rate)
-    trace, breaks = _by_time(trace, breaks)
+    trace, breaks = _by_time(trace, breaks, context)
     assert trace.clock
     ticks = trace.clock.ticks
     densest, per_sample = _densest(trace)
@@ -38,7 +40,7 @@ def pace(trace: Trace, context: Context) -> Paced:
     if crowded or np.count_nonzero(steps == 0) > len(breaks) + 0.2 * len(steps) or not (steps > 0).any():
         return _coarse(trace, breaks, steps, context)
     step = _typical(steps[steps > 0])
-    gaps = np.union1d(breaks, _jumps(ticks, GAP * step))
+    gaps = _with_gaps(breaks, trace, GAP * step, context)
     return Paced(trace, gaps, _rate(trace, step, context), step)
 
 
@@ -52,43 +54,61 @@ def even_rate(rate: float) -> float:
     return float(f"{rate:.3g}")
 
 
-def _by_source(trace: Trace) -> Trace:
+def _by_source(trace: Trace, context: Context) -> Trace:
     """Brings together the steps of sources that take turns."""
     sources = trace.sources
     if sources is None or len(sources.codes) == len(np.unique(sources.codes)):
         return trace
     if trace.clock is None and len(trace) > 16 * len(sources.codes):
         return trace  # without time, nothing says that a source's next turn follows on from its last
-    trace = trace.take(np.argsort(sources.codes_at(np.arange(len(trace))), kind="stable"))
+    trace = sort_steps(trace, "sources", [slice(None)], context)
     trace.notes.append("Grouped the rows by source.")
     return trace
 
 
-def _by_time(trace: Trace, breaks: Ints) -> tuple[Trace, Ints]:
+def _by_time(trace: Trace, breaks: Ints, context: Context) -> tuple[Trace, Ints]:
     assert trace.clock
     ticks = trace.clock.ticks
-    back = np.setdiff1d(np.flatnonzero(ticks[1:] < ticks[:-1]) + 1, breaks)
-    if not len(back):
+    if not _falls(ticks, breaks, 0).any():
         return trace, breaks
-    order = _sorted_within(ticks, breaks)
-    # A clock that starts again marks a new recording. Sorting would shuffle it into the one before.
-    steps = np.abs(np.diff(ticks[:_ENOUGH]))
-    restarts = back[ticks[back - 1] - ticks[back] > GAP * float(np.median(steps))]
-    stretch = np.searchsorted(restarts, order, side="right")
-    turns = np.count_nonzero(stretch[1:] != stretch[:-1])
-    if not trace.sparse and len(trace) >= 16 * len(restarts) and turns > 4 * (len(restarts) + len(breaks)):
+    if not trace.sparse and len(restarts := _restarts(ticks, breaks)):
         breaks = np.union1d(breaks, restarts)
         trace.notes.append("The clock starts again partway; each stretch is taken as a recording of its own.")
-        if len(restarts) == len(back):
-            return trace, breaks
-        order = _sorted_within(ticks, breaks)
-    trace = trace.take(order)
-    trace.notes.append("Sorted the samples by time.")
+    if spans := _unsorted(ticks, breaks):
+        trace = sort_steps(trace, "time", spans, context)
+        trace.notes.append("Sorted the samples by time.")
     return trace, breaks
 
 
-def _sorted_within(ticks: Array, breaks: Ints) -> Ints:
-    return np.lexsort((ticks, np.searchsorted(breaks, np.arange(len(ticks)), side="right")))
+def _falls(ticks: Array, breaks: Ints, least: float) -> Array:
+    """Whether the clock goes back by more than `least` at each step, other than at a break."""
+    falls = np.zeros(len(ticks), bool)
+    for piece in pieces(len(ticks) - 1):
+        falls[1:][piece] = ticks[piece] - ticks[1:][piece] > least
+    falls[breaks] = False
+    return falls
+
+
+def _unsorted(ticks: Array, breaks: Ints) -> list[slice]:
+    """The spans between breaks that are out of order."""
+    edges = np.r_[0, breaks, len(ticks)]
+    found = np.flatnonzero(np.logical_or.reduceat(_falls(ticks, breaks, 0), edges[:-1]))
+    return [slice(edges[at], edges[at + 1]) for at in found]
+
+
+def _restarts(ticks: Array, breaks: Ints) -> Ints:
+    """The steps where the clock starts again, so that sorting would shuffle two recordings together."""
+    falls = _falls(ticks, breaks, GAP * float(np.median(np.abs(np.diff(ticks[:_ENOUGH])))))
+    if not 0 < 16 * np.count_nonzero(falls) <= len(ticks):
+        return NONE
+    restarts = np.flatnonzero(falls)
+    turns = 0  # how often the sorted steps would pass from one stretch to another
+    for span in _unsorted(ticks, breaks):
+        stretches = NONE
+        for steps in sorted_steps(ticks[span]):
+            stretches = np.r_[stretches[-1:], restarts.searchsorted(span.start + steps, side="right")]
+            turns += int(np.count_nonzero(np.diff(stretches)))
+    return restarts if turns > 4 * (len(restarts) + len(breaks)) else NONE
 
 
 def _densest(trace: Trace) -> tuple[Array, int]:
@@ -110,12 +130,21 @@ def _typical(steps: Array) -> float:
     return float(steps.sum() / (np.maximum(counts, 1).sum() if on_grid else len(steps)))
 
 
-def _jumps(ticks: Array, longest: float) -> Ints:
-    found = (
-        np.flatnonzero(np.diff(ticks[piece.start : piece.stop + 1]) > longest) + piece.start + 1
-        for piece in pieces(len(ticks))
-    )
-    return np.concatenate([NONE, *found])
+def _jumps(ticks: Array, longest: float) -> Iterator[Ints]:
+    """The steps that come more than `longest` after the one before, a piece at a time."""
+    for piece in pieces(len(ticks)):
+        yield np.flatnonzero(np.diff(ticks[piece.start : piece.stop + 1]) > longest) + piece.start + 1
+
+
+def _with_gaps(breaks: Ints, trace: Trace, longest: float, context: Context) -> Ints:
+    """`breaks`, and the steps after each pause of more than `longest`."""
+    assert trace.clock
+    found, count = [NONE], 0
+    for jumps in _jumps(trace.clock.ticks, longest):
+        found.append(jumps)
+        count += len(jumps)
+        context.limits.enforce("max_changes", count, f"{trace.where}: the number of gaps in time, so far,")
+    return np.union1d(breaks, np.concatenate(found))
 
 
 def _rate(trace: Trace, step: float, context: Context) -> float | None:
@@ -149,7 +178,7 @@ def _coarse(trace: Trace, breaks: Ints, steps: Array, context: Context) -> Paced
     assert trace.clock
     rate = context.layout.sample_rate or _if_plausible(context.remembered.sample_rate, trace)
     if rate is None:
-        shared = int(np.diff([0, *_jumps(trace.clock.ticks, 0).tolist(), len(trace)]).max())
+        shared = np.diff(np.concatenate([[0], *_jumps(trace.clock.ticks, 0), [len(trace)]])).max()
         raise InvalidInput(
             f"{trace.where}: the timestamps are too coarse to place the samples: up to {shared:,} share one. "
             "Give sample_rate to take the rows as evenly spaced, or source_column if devices share the rows."
@@ -159,5 +188,5 @@ def _coarse(trace: Trace, breaks: Ints, steps: Array, context: Context) -> Paced
     if (steps > 0).any():
         unit = trace.clock.per_second or 0
         longest = max(1.5 * float(np.median(steps[steps > 0])), GAP * unit / rate)
-        breaks = np.union1d(breaks, _jumps(trace.clock.ticks, longest))
+        breaks = _with_gaps(breaks, trace, longest, context)
     return Paced(trace, breaks, rate)

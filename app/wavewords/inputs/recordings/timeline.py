@@ -1,6 +1,8 @@
 """The one step between every format and a model: split at gaps, align the channels, and resample."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,12 +15,13 @@ from wavewords.inputs.samples import (
     check_length,
     check_range,
     filled,
+    interpolate,
     is_clean,
     mostly_missing,
     place,
     unpadded,
 )
-from wavewords.inputs.traces.trace import Trace
+from wavewords.inputs.traces.trace import PIECE, Trace, pieces
 
 MOST_UP, MOST_DOWN = 20, 1000  # the furthest that a rate is raised or lowered
 
@@ -105,11 +108,27 @@ def _holes(trace: Trace, timed: bool) -> Ints | None:
     for at, (channel, count) in enumerate(zip(trace.values, counts, strict=True)):
         if count < (1 if trace.sparse else expected / 2):
             raise mostly_missing(place(trace.where, at, trace.names), expected - count, expected)
-        found = np.flatnonzero(np.diff(np.isnan(channel), prepend=False, append=False)).reshape(-1, 2)
-        sizes = found[:, 1] - found[:, 0]
-        spacing = np.median(sizes) + 1 if 2 * len(found) > count else 1
-        holes.append(found[sizes > GAP * spacing])
+        spacing = _spacing(channel, count)
+        holes += [found[found[:, 1] - found[:, 0] > GAP * spacing] for found in _missing(channel)]
     return np.concatenate(holes)
+
+
+def _missing(channel: Floats) -> Iterator[Ints]:
+    """The (start, stop) of every hole, a piece at a time."""
+    begun = NONE  # the start of a hole that the last piece ended in
+    for piece in pieces(len(channel)):
+        changes = np.flatnonzero(np.diff(np.isnan(channel[piece]), prepend=len(begun) > 0))
+        edges = np.concatenate([begun, changes + piece.start])
+        closed, begun = np.split(edges, [len(edges) // 2 * 2])
+        yield closed.reshape(-1, 2)
+    if len(begun):
+        yield np.array([[begun[0], len(channel)]])
+
+
+def _spacing(channel: Floats, count: int) -> float:
+    """The usual number of steps between a channel's `count` samples: 1, unless most are next to a hole."""
+    sizes = np.concatenate([np.diff(found).astype(np.int32) for found in _missing(channel)])
+    return float(np.median(sizes, overwrite_input=True)) + 1 if 2 * len(sizes) > count else 1
 
 
 def _spans(paced: Paced, holes: Ints | None) -> tuple[Ints, Ints, Ints]:
@@ -143,30 +162,21 @@ def _filled(trace: Trace, runs: list[Run]) -> list[Run]:
     for run in runs:
         values = trace.values[:, run.first : run.first + run.grid.count]
         if not any(np.isnan(np.fmax.reduce(channel)) for channel in values):
-            count += sum(_interpolate(channel, run.grid.ticks) for channel in values)
+            count += sum(interpolate(channel, run.grid.ticks) for channel in values)
             kept.append(run)
     if count:
         trace.notes.append("Aligned the channels in time." if trace.sparse else filled(count))
     return kept
 
 
-def _interpolate(samples: Floats, ticks: Array | None) -> int:
-    absent = np.flatnonzero(np.isnan(samples))
-    if len(absent):
-        beside = np.union1d(absent - 1, absent + 1).clip(0, len(samples) - 1)
-        beside = beside[~np.isnan(samples[beside])]
-        at, known = (steps if ticks is None else ticks[steps] - ticks[0] for steps in (absent, beside))
-        samples[absent] = np.interp(at, known, samples[beside])
-    return len(absent)
-
-
-def _share(values: Floats, ticks: Array | None) -> None:
+def _share(values: Floats, ticks: Array) -> None:
     """Samples with one timestamp become their mean, so that none is lost."""
-    again = NONE if ticks is None else np.flatnonzero(ticks[1:] == ticks[:-1])
-    if ticks is not None and len(again):
-        steps = np.union1d(again, again + 1)
-        _, first, sizes = np.unique(ticks[steps], return_index=True, return_counts=True)
-        values[:, steps] = (np.add.reduceat(values[:, steps], first, axis=1) / sizes).repeat(sizes, axis=1)
+    for start, stop in pairwise([*ticks.searchsorted(ticks[::PIECE]), len(ticks)]):
+        own, times = values[:, start:stop], ticks[start:stop]
+        if (again := times[1:] == times[:-1]).any():
+            firsts = np.flatnonzero(np.r_[True, ~again])
+            sizes = np.diff(firsts, append=len(times))
+            own[:] = (np.add.reduceat(own, firsts, axis=1) / sizes).repeat(sizes, axis=1)
 
 
 def _resampled(trace: Trace, runs: list[Run], total: int) -> tuple[Floats, list[Run]]:
@@ -180,6 +190,7 @@ def _resampled(trace: Trace, runs: list[Run], total: int) -> tuple[Floats, list[
     values = trace.values if room else np.empty((len(trace.values), total))
     for run in moved:
         own = trace.values[:, run.first : run.first + run.grid.count]
-        _share(own, run.grid.ticks)
+        if run.grid.ticks is not None:
+            _share(own, run.grid.ticks)
         resample(own, run.grid, values[:, run.at : run.at + run.grid.length])
     return values, moved
