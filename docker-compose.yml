@@ -3,7 +3,6 @@
 
 x-wavewords: &wavewords
   build: .
-  image: wavewords
   read_only: true
   init: true
   restart: unless-stopped
@@ -27,6 +26,7 @@ x-cluster: &cluster
 services:
   wavewords:
     <<: *wavewords
+    image: wavewords # here alone: services that build one tag at the same time collide
     ports: ["8000:8000"]
     environment:
       # With no admin key set, one is made: docker compose exec wavewords cat /models/.admin-key

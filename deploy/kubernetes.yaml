@@ -20,6 +20,7 @@ spec:
       labels: { app: wavewords-api }
     spec:
       automountServiceAccountToken: false
+      enableServiceLinks: false # or a Service named wavewords would set WAVEWORDS_PORT
       securityContext: { runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001 }
       containers:
         - name: api
@@ -70,6 +71,7 @@ spec:
       labels: { app: wavewords-worker }
     spec:
       automountServiceAccountToken: false
+      enableServiceLinks: false
       securityContext: { runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001 }
       containers:
         - name: worker
@@ -102,6 +104,7 @@ spec:
       labels: { app: wavewords-valkey }
     spec:
       automountServiceAccountToken: false
+      enableServiceLinks: false
       containers:
         - name: valkey
           image: valkey/valkey:8-alpine

@@ -146,6 +146,20 @@ def test_the_compose_file_is_valid_and_locked_down():
     assert run("docker-compose", "config", "--services", cwd=ROOT).split() == ["wavewords"]
 
 
+def test_no_two_compose_services_build_the_same_tag():
+    services = yaml.safe_load(run("docker-compose", "--profile", "*", "config", cwd=ROOT))["services"]
+    tags = [
+        service.get("image", f"project-{name}") for name, service in services.items() if "build" in service
+    ]
+    assert len(tags) == len(set(tags)) == 3
+
+
+def test_no_pod_takes_variables_from_the_services_around_it():
+    manifests = yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())
+    pods = [one["spec"]["template"]["spec"] for one in manifests if one["kind"] == "Deployment"]
+    assert {pod.get("enableServiceLinks") for pod in pods} == {False}
+
+
 def test_the_manifests_probe_routes_that_exist(server):
     manifests = yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())
     (api,) = [
