@@ -29,9 +29,12 @@ class Settings(ConfiguredLimits):
     trainers: PositiveInt = 1
     job_attempts: PositiveInt = 3
     job_lease_seconds: PositiveFloat = 10
+    header_timeout_seconds: PositiveFloat = 15
     body_timeout_seconds: PositiveFloat = 60
+    min_body_rate: PositiveFloat = 100
 
     max_queued_jobs: PositiveInt = 32
+    max_connections: int = Field(10_000, ge=16)
     max_in_flight: PositiveInt = 512
     max_bulk_work: PositiveInt = 2
     max_versions: PositiveInt = 1_000

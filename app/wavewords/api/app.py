@@ -1,11 +1,8 @@
 """The ASGI application."""
 
-import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache, partial
-from types import FrameType
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -16,6 +13,7 @@ from starlette.routing import Route
 from wavewords import __version__, web
 from wavewords.api import classify, inference, models, probes
 from wavewords.api.gate import Gate
+from wavewords.api.keys import with_admin_key
 from wavewords.api.openapi import describe
 from wavewords.api.problems import framework_problem
 from wavewords.api.state import AppState
@@ -26,12 +24,12 @@ DESCRIPTION = "Classifies time series as bags of words. The examples run on `wav
 
 
 def create_app(settings: Settings) -> FastAPI:
-    """`settings` has been through `with_admin_key`."""
+    """Build the application. It trains and loads models while its lifespan runs."""
+    settings = with_admin_key(settings)
     service = Service(settings)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        _before_exit(service.stopping.set)
         with service:
             yield
 
@@ -54,14 +52,3 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Gate, settings=settings, shortcut=Route("/classify", classify.classify))
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
     return app
-
-
-def _before_exit(action: Callable[[], None]) -> None:
-    """uvicorn tells the app only after open requests end, so those that wait on training must know first."""
-
-    def handle(previous: Any, number: int, frame: FrameType | None) -> None:
-        action()
-        previous(number, frame)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, partial(handle, signal.getsignal(number)))

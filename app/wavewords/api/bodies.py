@@ -121,10 +121,6 @@ async def received(request: Request, settings: Settings, limit: str) -> AsyncIte
                 body.content = spool
         except (MultiPartException, ValueError, LookupError, zlib.error) as error:
             raise BadRequest(f"The body cannot be read: {shown(str(error), 200)}.") from None
-        except TimeoutError:
-            raise BadRequest(
-                "The body stopped arriving. Check its Content-Length.", code="body_timeout"
-            ) from None
         except OSError as error:
             raise StorageFull(f"The body does not fit in the temporary folder: {error.strerror}.") from None
         try:
@@ -141,8 +137,7 @@ async def _pieces(request: Request, body: Body, limit: str) -> AsyncGenerator[by
     inflater = None if encoding == b"identity" else zlib.decompressobj(32 + zlib.MAX_WBITS)
     more, sent = True, 0
     while more:
-        async with asyncio.timeout(body.settings.body_timeout_seconds):
-            message = await request.receive()
+        message = await request.receive()
         if message["type"] != "http.request":
             raise BadRequest("The connection closed before the body was whole.")
         piece, more = message.get("body", b""), message.get("more_body", False)

@@ -4,16 +4,17 @@ import logging
 import os
 import re
 import time
+from typing import get_args
 
 from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wavewords import metrics
-from wavewords.api.keys import PROBES, Keys
-from wavewords.api.problems import problem_response
-from wavewords.errors import Unavailable, WavewordsError
-from wavewords.logs import log, logger, request_id
+from wavewords.api.admission import Places
+from wavewords.api.keys import PROBES, Keys, Role
+from wavewords.api.problems import as_problem, problem_response
+from wavewords.logs import log, request_id
 from wavewords.settings import Settings
 
 REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
@@ -21,59 +22,49 @@ METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE"})
 
 
 class Gate:
-    """Plain ASGI: Starlette's BaseHTTPMiddleware would cost more than a classification."""
+    """Middleware in plain ASGI, since Starlette's BaseHTTPMiddleware costs more than a classification."""
 
     def __init__(self, app: ASGIApp, settings: Settings, shortcut: Route) -> None:
         """POSTs to `shortcut` skip FastAPI's routing and dependencies: a quarter of a /classify call."""
         self.shortcut = shortcut
-        self.app, self.keys, self.limit = app, Keys(settings), settings.max_in_flight
-        self.in_flight = 0
+        self.app, self.keys = app, Keys(settings)
+        self.places = {role: Places(role, settings) for role in get_args(Role)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
+        if scope["type"] == "websocket":
+            return await send({"type": "websocket.close", "code": 1008})  # the handshake gets a 403
+        if scope["type"] != "http":
+            raise ValueError(f"Connections of the type {scope['type']!r} are not served.")
         began, path, status = time.perf_counter(), scope["path"], 0
         headers = scope["header_map"] = dict(scope["headers"])
         given = headers.get(b"x-request-id")
         name = given if given and REQUEST_ID.fullmatch(given) else os.urandom(8).hex().encode()
-        context = request_id.set(name.decode())
+        token = request_id.set(name.decode())
 
-        async def send_marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] += [(b"x-request-id", name), (b"x-content-type-options", b"nosniff")]
             await send(message)
 
-        self.in_flight += 1
         try:
-            self.keys.check(path, headers)
-            if self.in_flight > self.limit and path not in PROBES:
-                raise Unavailable(
-                    f"{self.limit} requests are in flight. Try again shortly.", code="overloaded"
-                )
-            if path == self.shortcut.path and scope["method"] == "POST":
-                scope["route"] = self.shortcut
-                await (await self.shortcut.endpoint(Request(scope, receive)))(scope, receive, send_marked)
-            else:
-                await self.app(scope, receive, send_marked)
+            with self.places[self.keys.authorize(scope)].take(receive) as place:
+                if path == self.shortcut.path and scope["method"] == "POST":
+                    scope["route"] = self.shortcut
+                    response = await self.shortcut.endpoint(Request(scope, place.receive))
+                    await response(scope, place.receive, send_with_headers)
+                else:
+                    await self.app(scope, place.receive, send_with_headers)
         except Exception as error:
-            problem = _as_problem(error)
+            problem = as_problem(error)
             if not status:
-                await problem_response(problem, path)(scope, receive, send_marked)
+                await problem_response(problem, path)(scope, receive, send_with_headers)
         finally:
-            self.in_flight -= 1
             _record(scope, status, time.perf_counter() - began)
-            request_id.reset(context)
-
-
-def _as_problem(error: Exception) -> WavewordsError:
-    if isinstance(error, WavewordsError):
-        return error
-    if isinstance(error, MemoryError):
-        return Unavailable("The service is short of memory. Send less, or try again.", code="out_of_memory")
-    logger.exception("request failed")
-    return WavewordsError(f"The service failed. Its log has the cause, under request {request_id.get()}.")
+            request_id.reset(token)
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:

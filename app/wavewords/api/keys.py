@@ -6,19 +6,24 @@ import os
 import secrets
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 from pydantic import SecretStr
+from starlette.types import Scope
 
 from wavewords.errors import Forbidden, InvalidInput, Unauthorized
 from wavewords.logs import log
 from wavewords.settings import Settings
 from wavewords.store.store import Store
 
+Role = Literal["admin", "device", "public", "probe"]
+
 KEY_FILE = ".admin-key"
 PROBES = frozenset({"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"})
 PAGES = frozenset({"/", "/docs", "/openapi.json", "/favicon.ico"})  # they hold no data, and ask for the key
 ASSETS = ("/static/", "/docs/")
 DEVICE_PATHS = frozenset({"/classify", "/classify/batch", "/classify/recording", "/v2"})
+TEST_CLIENT = "testclient"  # the peer of Starlette's TestClient, which calls from inside the process
 FORWARDING = frozenset(
     {b"forwarded", b"via", b"x-real-ip", b"cf-connecting-ip", b"true-client-ip"}
     | {b"x-forwarded-" + part for part in (b"for", b"host", b"proto", b"port", b"server", b"prefix")}
@@ -32,27 +37,30 @@ class Keys:
             for key in (settings.admin_key, settings.classify_key)
         )
 
-    def check(self, path: str, headers: dict[bytes, bytes]) -> None:
+    def authorize(self, scope: Scope) -> Role:
+        """Return the role in which the request is served, or raise if it may not be."""
+        path, headers = scope["path"], scope["header_map"]
         if path in PROBES:
-            return
+            return "probe"
         if not self.admin:
-            _check_local(headers)
-            return
+            _check_local(headers, scope.get("client"))
+            return "admin"
         if path in PAGES or path.startswith(ASSETS):
-            return
+            return "public"
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         key = key.strip() if scheme.lower() == b"bearer" else b""
         if hmac.compare_digest(key, self.admin):
-            return
+            return "admin"
         if not (key and hmac.compare_digest(key, self.device)):
             problem = "The key is not right" if key else "This service needs a key"
             raise Unauthorized(f"{problem}. Send the header 'Authorization: Bearer KEY'.")
         if path not in DEVICE_PATHS and not path.startswith("/v2/"):
             raise Forbidden("The classify key may only classify. This call needs the admin key.")
+        return "device"
 
 
 def with_admin_key(settings: Settings) -> Settings:
-    """Only a service on loopback, with no key set, goes without one. Any other is given one if need be."""
+    """Return the settings with an admin key, made if need be. Only a loopback service may go without."""
     admin, device = (
         key and key.get_secret_value().strip() for key in (settings.admin_key, settings.classify_key)
     )
@@ -85,12 +93,12 @@ def is_loopback(host: str) -> bool:
         return host.lower().removesuffix(".") == "localhost"
 
 
-def _check_local(headers: dict[bytes, bytes]) -> None:
-    """Keeps out what reaches loopback from elsewhere: web pages, rebound names and proxies."""
+def _check_local(headers: dict[bytes, bytes], peer: tuple[str, int] | None) -> None:
+    """Refuse what reaches loopback from elsewhere: web pages, rebound names and proxies."""
     host = headers.get(b"host", b"localhost").decode("latin-1")
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     origin = headers.get(b"origin")
-    if not is_loopback(name):
+    if not (is_loopback(name) or (peer and peer[0] == TEST_CLIENT)):
         cause = "names another host"
     elif origin is not None and origin.decode("latin-1").lower() != f"http://{host.lower()}":
         cause = "comes from another site's page"

@@ -7,11 +7,22 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from wavewords.errors import InvalidInput, NotFound, WavewordsError, shown
+from wavewords.errors import InvalidInput, NotFound, Unavailable, WavewordsError, shown
+from wavewords.logs import logger, request_id
 from wavewords.service.replies import Problem, to_json
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
+
+
+def as_problem(error: Exception) -> WavewordsError:
+    """Return the error that the caller is told. An unexpected one is logged, and its cause kept back."""
+    if isinstance(error, WavewordsError):
+        return error
+    if isinstance(error, MemoryError):
+        return Unavailable("The service is short of memory. Send less, or try again.", code="out_of_memory")
+    logger.exception("request failed")
+    return WavewordsError(f"The service failed. Its log has the cause, under request {request_id.get()}.")
 
 
 def problem_response(error: WavewordsError, path: str) -> Response:
@@ -30,7 +41,7 @@ def problem_response(error: WavewordsError, path: str) -> Response:
 
 
 async def framework_problem(request: Request, cause: Exception) -> Response:
-    """Rewords what the router and FastAPI refuse by themselves."""
+    """Reword what the router and FastAPI refuse by themselves."""
     path = request.scope["path"]
     if isinstance(cause, RequestValidationError):
         first = cause.errors()[0]

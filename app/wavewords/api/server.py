@@ -7,14 +7,18 @@ import shlex
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryDirectory
+from types import FrameType
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from wavewords.api.connections import KEEP_ALIVE_SECONDS, HttpConnection, fit_to_open_files
 from wavewords.api.keys import KEY_FILE, with_admin_key
 from wavewords.errors import Unavailable
 from wavewords.logs import configure_logs, log
@@ -29,6 +33,7 @@ def serve(settings: Settings) -> None:
     limit_native_threads(1)  # requests run side by side, and a batch brings its own threads
     # uvicorn raises the signal again once it has stopped cleanly, and that is no failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    settings = fit_to_open_files(settings)
     keyed = with_admin_key(settings)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
@@ -44,13 +49,14 @@ def serve(settings: Settings) -> None:
         config = uvicorn.Config(
             partial(_load_app, keyed),
             factory=True,
+            http=partial(HttpConnection, keyed, {}),  # type: ignore[arg-type]  # uvicorn only calls it
             workers=settings.workers,
             ws="none",
             log_config=None,
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=75,  # longer than a load balancer's usual 60
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=GRACE_SECONDS,
             timeout_worker_healthcheck=60,  # a large body may hold the GIL for seconds
         )
@@ -68,13 +74,25 @@ def _load_app(settings: Settings) -> ASGIApp:
 
     start_without_blas()
     app = create_app(settings)
+    _on_stop_signal(app.state.wavewords.service.stopping.set)
     sys.setswitchinterval(0.0005)  # the event loop gives up the GIL several times in each call
     gc.freeze()  # full collections would otherwise walk every imported module, in the middle of a request
     return app
 
 
+def _on_stop_signal(action: Callable[[], None]) -> None:
+    """Run `action` before uvicorn's own handler, which tells the app only after open requests end."""
+
+    def handle(previous: Any, number: int, frame: FrameType | None) -> None:
+        action()
+        previous(number, frame)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, partial(handle, signal.getsignal(number)))
+
+
 def _listen(settings: Settings) -> socket.socket:
-    """Listening comes first: a call made during start-up then waits its turn and does not fail."""
+    """Open the port before anything is loaded, so that a call during start-up waits and does not fail."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
@@ -85,7 +103,7 @@ def _listen(settings: Settings) -> socket.socket:
 
 
 def _key_in_shell(given: Settings, keyed: Settings) -> str | None:
-    """Where a shell finds the key, which is itself never printed."""
+    """Return a shell expression for the key, which is itself never printed."""
     if keyed is not given:
         return f"$(cat {shlex.quote(os.path.abspath(os.path.join(given.models, KEY_FILE)))})"
     return "$WAVEWORDS_ADMIN_KEY" if given.admin_key else None
