@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from tests.engine.fitting import batch_of, fitted, waves
 from wavewords.engine.methods import METHODS
 from wavewords.engine.occlusion import FEWEST_PATCHES, MOST_PATCHES, SAMPLES, lead, occlude
-from wavewords.engine.shares import blurred
 
 WIDTH = 16
 
@@ -56,12 +55,24 @@ def test_hiding_the_most_relevant_tenth_hurts_more_than_hiding_another():
     assert relevant > 3 * abs(other)
 
 
-def test_the_default_models_shares_sum_to_the_lead_over_its_two_baselines():
+def test_the_default_models_shares_sum_to_the_lead_over_the_usual_counts():
     bundle, series = motif_model(), planted(1, np.random.default_rng(1))[0][0]
-    batch = batch_of([series, blurred(series)])
-    own, blur = bundle.vectorizer.features(bundle.vectorizer.encode(batch), batch.lengths)
-    leads = lead(bundle.classifier.scores(np.array([own, blur, bundle.usual * (own > 0)])), 1)
-    assert bundle.explain(series, 1).sum() == pytest.approx(leads[0] - leads[1:].mean(), abs=1e-3)
+    batch = batch_of([series])
+    (own,) = bundle.vectorizer.features(bundle.vectorizer.encode(batch), batch.lengths)
+    leads = lead(bundle.classifier.scores(np.array([own, bundle.usual * (own > 0)])), 1)
+    assert bundle.explain(series, 1).sum() == pytest.approx(leads[0] - leads[1], abs=1e-3)
+
+
+@pytest.mark.parametrize(("length", "classifier"), [(128, "ridge"), (512, "ridge"), (512, "nearest")])
+@pytest.mark.parametrize("event", [12 * np.sin(np.arange(12) * np.pi / 2 + 0.5), [20, 20, 20]], ids=len)
+def test_relevance_peaks_on_a_short_event_in_noise_and_not_beside_it(event, length, classifier):
+    rng = np.random.default_rng(0)
+    series, starts = rng.normal(size=(80, 1, length)), rng.integers(length - len(event), size=80)
+    for one, start in zip(series[30:], starts[30:], strict=True):
+        one[0, start : start + len(event)] += event
+    bundle = fitted(series[:60], np.arange(2).repeat(30), classifier=classifier)
+    offsets = [bundle.explain(one, 1).argmax() for one in series[60:]] - starts[60:]
+    assert ((offsets >= 0) & (offsets < len(event))).mean() >= 0.9
 
 
 def test_a_difference_of_level_is_credited_to_its_channel():
@@ -69,10 +80,6 @@ def test_a_difference_of_level_is_credited_to_its_channel():
     series[y == 0, 2] += 1
     by_channel = fitted(series[:40], y[:40]).explain(series[40], 0).sum(axis=1)
     assert by_channel[2] > 2 * abs(by_channel[:2]).max()
-
-
-def test_a_blur_is_a_centred_moving_average():
-    assert blurred(np.array([[3.0, 0, 0, 9, 0]])).tolist() == [[2, 1, 3, 3, 3]]
 
 
 def test_what_speaks_for_one_of_two_classes_speaks_against_the_other():

@@ -13,6 +13,7 @@ from wavewords.engine.work import chunks
 FEWEST_PATCHES, MOST_PATCHES = 8, 256
 SAMPLES = 1 << 22  # each patch costs a prediction, so a large series gets fewer
 CUTS = (4, 8, 16, 32)  # a patch spans one part in this many of the series
+CLOSER = 7  # half-overlapping patches around the peak, at each finer width
 
 
 class Patch(NamedTuple):
@@ -29,7 +30,8 @@ def lead(scores: Floats, label: int) -> Floats:
 def occlude(score: Callable[[Batch], Floats], series: Floats, label: int) -> Floats:
     """(channels, samples): the fall in the lead for each hidden sample, averaged over the patches.
 
-    Whole channels are hidden first. What is left of the budget goes to those that mattered most.
+    Whole channels are hidden first. What is left of the budget goes to those that mattered most, and
+    then to ever finer patches around the peak, since an event may be far shorter than the series.
     """
     budget = int(np.clip(SAMPLES // series.size, FEWEST_PATCHES, MOST_PATCHES))
     channels, length = series.shape
@@ -47,9 +49,17 @@ def occlude(score: Callable[[Batch], Floats], series: Floats, label: int) -> Flo
 
     bands = chunks(channels, -(-channels // (budget // 2)))
     effects = hide([Patch(band, slice(0, length)) for band in bands])
-    budget -= len(bands)
+    finest = length // CUTS[-1]
+    widths = [finest >> halvings for halvings in range(1, finest.bit_length())][: budget // (4 * CLOSER)]
+    budget -= len(bands) + CLOSER * len(widths)
     chosen = np.argsort(-abs(effects), kind="stable")[: max(1, budget // 64)]
     hide([Patch(bands[band], span) for band in chosen for span in _spans(length, budget // len(chosen))])
+    for width in widths:
+        channel, peak = divmod(int((falls / covers).argmax()), length)
+        starts = np.unique(
+            (peak + (np.arange(CLOSER) - 1 - CLOSER // 2) * width // 2).clip(0, length - width)
+        )
+        hide([Patch(slice(channel, channel + 1), slice(start, start + width)) for start in starts.tolist()])
     return falls / covers
 
 

@@ -1,8 +1,4 @@
-"""Relevance for a linear classifier on word counts, from each sample's exact share of the score.
-
-Bare shares credit words that every class spells, such as those of a flat stretch, and hiding those
-changes nothing. So they are taken against two baselines, and the two results are averaged.
-"""
+"""Relevance for a linear classifier on word counts, from each sample's exact share of the score."""
 
 import numpy as np
 
@@ -13,7 +9,6 @@ from wavewords.engine.vectorizer import CHUNK, Features, Vectorizer
 from wavewords.engine.work import chunks
 
 AVERAGED = 128  # training series, shared among the classes
-BLUR = 8  # the blur spans one part in this many of the series
 
 
 def usual_features(features: Features, y: Ints) -> Singles:
@@ -27,24 +22,10 @@ def usual_features(features: Features, y: Ints) -> Singles:
 def shares(vectorizer: Vectorizer, series: Floats, weights: Singles, usual: Singles) -> Floats | None:
     """(channels, samples), or None if the vectorizer has no exact shares.
 
-    Against the usual counts, a word earns only for its surplus: that shows levels and slow shapes too.
-    Against a blurred copy, a place earns only for its detail: that sharpens the map.
+    A word earns only for its surplus over the usual count. Bare shares would credit words that every class
+    spells, such as those of a flat stretch.
     """
-    without_detail = vectorizer.relevance(blurred(series), weights)
-    if without_detail is None:
-        return None
     batch = Batch.of([series])
     features = vectorizer.features(vectorizer.encode(batch), batch.lengths)[0]
     expected = np.divide(usual, features, out=np.zeros_like(usual), where=features > 0)
-    # Shares are linear in the weights, so one pass gives the bare shares less half of the usual ones.
-    surplus = vectorizer.relevance(series, weights * (1 - expected / 2))
-    return None if surplus is None else surplus - without_detail / 2
-
-
-def blurred(series: Floats) -> Floats:
-    """A centred moving average, which repeats the end samples."""
-    reach = max(1, series.shape[1] // (2 * BLUR))
-    width, first = 2 * reach + 1, series[:, :1]
-    sums = np.pad(series - first, ((0, 0), (reach + 1, reach)), mode="edge").cumsum(axis=1)
-    averages: Floats = first + (sums[:, width:] - sums[:, :-width]) / width
-    return averages
+    return vectorizer.relevance(series, weights * (1 - expected))
