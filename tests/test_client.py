@@ -71,7 +71,7 @@ def test_a_frames_label_column_is_never_a_sample(client, name):
     version = client.train(name, steps[["x"]], steps["label"], sources=pumps, window=32)
     assert (version["signature"]["window"], version["report"]["validation"]) == (
         32,
-        "whole sources were held out",
+        "2 whole sources were held out",
     )
 
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wavewords.client import Client
-    from wavewords.estimators import WaveWordsClassifier, WaveWordsEncoder
+    from wavewords.estimators import WaveWordsClassifier, WaveWordsEncoder, load
 
 __version__ = "1.0.0"
-__all__ = ["Client", "WaveWordsClassifier", "WaveWordsEncoder"]
+__all__ = ["Client", "WaveWordsClassifier", "WaveWordsEncoder", "load"]
 
 # Imported on first use, so that neither `wavewords --help` nor a server pays for scikit-learn.
-_HOMES = {"Client": "client", "WaveWordsClassifier": "estimators", "WaveWordsEncoder": "estimators"}
+_HOMES = dict.fromkeys(__all__, "estimators") | {"Client": "client"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,9 @@
 """The service's engine as scikit-learn estimators."""
 
+import os
 from collections.abc import Mapping
 from numbers import Integral
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,16 +15,21 @@ from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import column_or_1d
 
-from wavewords.engine.arrays import Array, Floats, Singles
+from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
-from wavewords.engine.bundle import fit_bundle
+from wavewords.engine.bundle import Answers
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Method
 from wavewords.engine.methods import choose_method
+from wavewords.engine.report import Label
 from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work
 from wavewords.errors import InvalidInput
 from wavewords.inputs.arrays import read_arrays, signature_of
+from wavewords.inputs.dataset import Dataset, Signature
+from wavewords.limits import Limits
+from wavewords.model.fit import fit_model
+from wavewords.model.model import Model
 from wavewords.settings import ConfiguredLimits
 
 
@@ -46,39 +53,46 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         return tags
 
-    def _prepare(self, X: Any, y: Any, sources: Any) -> tuple[Method, Batch, Folds | None, Work]:
+    def _prepare(self, X: Any, y: Any, sources: Any) -> tuple[Method, Batch, Ints | None, Ints | None, Work]:
+        """Checks the arguments of `fit`. Returns the classes and the sources as numbers, if there are two."""
         self.__dict__.pop(self._result, None)  # a fit that fails must not leave half of the last one
         if issparse(X):
             raise InvalidInput("X: sparse input is not supported. Call X.toarray() first.")
-        options = {name: np.array(value).tolist() for name, value in (self.options or {}).items()}
-        method, limits = choose_method(self.method, options), ConfiguredLimits()
+        method, limits = choose_method(self.method, self._options), ConfiguredLimits()
         batch = read_arrays(X, None, limits)
         state = self.random_state
         seed = int(state) if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
-        folds = None if y is None else self._folds(batch, y, sources, seed)
-        method.admit(batch, folds.classes if folds else 2, limits)
-        self._signature, self._limits = signature_of(batch), limits
-        self.n_features_in_ = self._signature.longest
-        return method, batch, folds, Work(seed, self._threads, limits)
+        classes, groups = (None, None) if y is None else self._number(len(batch), y, sources)
+        method.admit(batch, 2 if classes is None else len(self.classes_), limits)
+        self._accept(signature_of(batch), limits)
+        return method, batch, classes, groups, Work(seed, self._threads, limits)
 
-    def _folds(self, batch: Batch, y: Any, sources: Any, seed: int) -> Folds | None:
+    def _number(self, count: int, y: Any, sources: Any) -> tuple[Ints | None, Ints | None]:
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         for name, given in (("labels", y), ("sources", y if sources is None else sources)):
-            if len(given) != len(batch):
-                raise InvalidInput(f"Expected {len(batch)} {name}, one for each series; got {len(given)}.")
-        self.classes_, numbers = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            return None
+            if len(given) != count:
+                raise InvalidInput(f"Expected {count} {name}, one for each series; got {len(given)}.")
+        self.classes_, classes = np.unique(y, return_inverse=True)
         groups = None if sources is None else np.unique(sources, return_inverse=True)[1]
-        return Folds.of(batch, numbers, sources=groups if np.any(groups) else None, seed=seed)
+        return classes if classes.any() else None, groups if np.any(groups) else None
 
-    def _read(self, X: Any) -> Batch:
+    def _accept(self, signature: Signature, limits: Limits) -> None:
+        self._signature, self._limits, self.n_features_in_ = signature, limits, signature.longest
+
+    def _check_fitted(self) -> None:
         # Not check_is_fitted, which takes a good part of the time that one series does.
         if self._result not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _read(self, X: Any) -> Batch:
+        self._check_fitted()
         return read_arrays(X, self._signature, self._limits)
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        return {name: np.array(value).tolist() for name, value in (self.options or {}).items()}
 
     @property
     def _threads(self) -> int:
@@ -98,27 +112,31 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         """`sources` names each series' device or recording, which validation then keeps in one fold."""
         if y is None:
             raise InvalidInput("WaveWordsClassifier requires y to be passed, but the target y is None.")
-        method, batch, folds, work = self._prepare(X, y, sources)
-        if folds is None:
+        _, batch, classes, groups, work = self._prepare(X, y, sources)
+        if classes is None:
             raise InvalidInput("y holds one class only; training needs at least two.")
-        self.bundle_, fit = fit_bundle(method, batch, folds, work)
-        self.options_, self.search_ = fit.options, fit.search
-        return self
+        labels = [_storable(label) for label in self.classes_.tolist()]
+        origins = [f"series {row}" for row in range(len(batch))]
+        data = Dataset(batch, labels, classes, groups, None, origins, self._signature, [])
+        return self._adopt(fit_model(data, self.method, self._options, work).model)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a bundle, which `wavewords.load` reads and a server imports."""
+        self._check_fitted()
+        Path(path).write_bytes(Model(self._card, self.bundle_).to_bytes())
 
     def predict(self, X: Any) -> Array:
-        scores = self._scores(X)
-        labels: Array = self.classes_[scores.argmax(axis=1)]
+        batch = self._read(X)
+        labels: Array = self.classes_[self.bundle_.scores(batch, threads=self._threads).argmax(axis=1)]
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
-        """Calibrated on held-out scores, in the order of `classes_`."""
-        scores = self._scores(X)
-        return self.bundle_.calibration.probabilities(scores)
+        """In the order of `classes_`. Calibrated on held-out scores, and near even for a novel series."""
+        return self._answer(X).probabilities
 
     def novelty(self, X: Any) -> Floats:
         """Above 1 where a series is unlike those of training."""
-        batch = self._read(X)
-        return self.bundle_.answer(batch, threads=self._threads).novelty
+        return self._answer(X).novelty
 
     def explain(self, X: Any) -> list[Floats]:
         """For each series, (channels, samples): how much each sample speaks for the predicted class."""
@@ -126,9 +144,29 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         classes = self.bundle_.scores(batch, threads=self._threads).argmax(axis=1)
         return [self.bundle_.explain(series, int(k)) for series, k in zip(batch, classes, strict=True)]
 
-    def _scores(self, X: Any) -> Floats:
+    def _answer(self, X: Any) -> Answers:
         batch = self._read(X)
-        return self.bundle_.scores(batch, threads=self._threads)
+        return self.bundle_.answer(batch, threads=self._threads)
+
+    def _adopt(self, model: Model) -> Self:
+        self._card, self.report_ = model.card, model.card.report.model_dump()
+        self.options_, self.search_, self.bundle_ = model.card.options, model.card.search, model.bundle
+        return self
+
+
+def load(path: str | os.PathLike[str]) -> WaveWordsClassifier:
+    """Reads a bundle, from `save` or exported by a server, as a fitted estimator."""
+    limits = ConfiguredLimits()
+    model = Model.from_file(path, limits)
+    estimator = WaveWordsClassifier(model.card.method, options=dict(model.card.options))
+    estimator.classes_ = np.array(model.card.labels)
+    estimator._accept(model.card.signature, limits)
+    return estimator._adopt(model)
+
+
+def _storable(label: object) -> Label:
+    """The label as a bundle holds it. scikit-learn takes floats for classes only if they are whole."""
+    return label if isinstance(label, Label) else int(label) if isinstance(label, float) else str(label)
 
 
 class WaveWordsEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
@@ -147,7 +185,8 @@ class WaveWordsEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estim
     def fit(self, X: Any, y: Any = None, sources: Any = None) -> Self:
         if y is not None and type_of_target(y, raise_unknown=True) not in ("binary", "multiclass"):
             y = None  # in a regression pipeline there are no classes to learn from
-        method, batch, folds, work = self._prepare(X, y, sources)
+        method, batch, classes, groups, work = self._prepare(X, y, sources)
+        folds = None if classes is None else Folds.of(batch, classes, sources=groups, seed=work.seed)
         self.vectorizer_ = method.fit_vectorizer(batch, folds, work)
         self._n_features_out = self.vectorizer_.size
         return self

@@ -56,8 +56,12 @@ def test_a_zigzag_of_any_accepted_length_is_not_novel(method):
 
 
 @pytest.mark.parametrize("length", [48, 192])
-def test_the_same_signal_at_half_or_twice_the_length_is_seldom_novel(bundle, rng, length):
-    assert flagged(bundle, slow_and_fast(50, rng, channels=2, length=length)[0]) <= 0.15
+def test_the_same_signal_at_half_or_twice_the_length_is_not_novel(bundle, rng, length):
+    assert flagged(bundle, slow_and_fast(50, rng, channels=2, length=length)[0]) <= 0.05
+
+
+def test_noise_stays_novel_at_half_the_length(bundle, rng):
+    assert flagged(bundle, rng.normal(0, 0.7, (50, 2, 48))) >= 0.95
 
 
 def test_an_unknown_class_is_novel(bundle, rng):
@@ -206,11 +210,12 @@ def test_novelty_matches_plain_numpy(bundle, rng):
             )
             for e in (novelty.members, novelty.centres)
         ]
-        slack = (one.shape[1] / 96) ** (0.5 if one.shape[1] > 96 else -0.75)
+        slack = (one.shape[1] / 96) ** (0.5 if one.shape[1] > 96 else -novelty.short_power)
         member, centre = [found.min() for found in distances] / novelty.radii[:, label] / slack
         table = np.array([statistics(*pair) for pair in zip(one, ranges.flat, strict=True)])
         outside = abs(table - table.clip(ranges.low[label], ranges.high[label])) * ranges.strictness[label]
-        expected = max(member * (2 - answers.probabilities[row].max()), 4 * centre - 3, outside.max())
+        confidence = bundle.calibration.probabilities(bundle.scores(batch_of([one]))).max()
+        expected = max(member * (2 - confidence), 4 * centre - 3, outside.max())
         assert answers.novelty[row] == pytest.approx(expected, rel=1e-4)
 
 

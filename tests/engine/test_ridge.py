@@ -56,12 +56,31 @@ def penalty(monkeypatch):
 
 
 def test_the_weights_and_the_leave_one_out_scores_equal_those_of_real_refits(penalty):
-    X, y = blobs(24)
+    X, y = blobs(60)
     linear, held_out = fit_ridge(Table(X), folds_of(y), Work())
-    rows = np.arange(24)
+    rows = np.arange(60)
     np.testing.assert_allclose(linear.scores(Table(X)[:]), refitted(X, y, rows, rows, penalty), atol=1e-3)
     expected = [refitted(X, y, rows != row, [row], penalty)[0] for row in held_out.rows]
     np.testing.assert_allclose(held_out.scores, expected, atol=1e-3)
+
+
+def test_small_classes_are_held_out_together_so_that_none_is_outvoted():
+    gaps = []
+    for seed in range(40):
+        (X, y), (X_test, y_test) = (blobs(n, 400, 2, apart=0.3, seed=seed + n) for n in (4, 200))
+        linear, held_out = fit_ridge(Table(X), folds_of(y), Work())
+        real = (linear.scores(Table(X_test)[:]).argmax(1) == y_test).mean()
+        gaps.append((held_out.scores.argmax(1) == y[held_out.rows]).mean() - real)
+    assert abs(np.mean(gaps)) < 0.15
+
+
+@SOLVERS
+@pytest.mark.parametrize("by_source", [False, True])
+def test_every_one_of_very_many_classes_is_validated(most_exact, by_source):
+    X, y = blobs(2 * 513, 20, classes=513)
+    sources = np.arange(len(y)) // 103 if by_source else None
+    _, held_out = fit_ridge(Table(X), folds_of(y, sources=sources), Work(), most_exact)
+    assert len(set(y[held_out.rows])) == 513
 
 
 @pytest.mark.parametrize("unit", ["source", "stretch"])
@@ -70,7 +89,7 @@ def test_whole_sources_and_overlapping_windows_are_left_out_exactly(unit, penalt
     X, y = X[np.argsort(y)], np.sort(y)
     folds = folds_of(y, sources=np.arange(90) % 7) if unit == "source" else overlapping_windows(y)
     _, held_out = fit_ridge(Table(X), folds, Work())
-    assert folds.unit == unit
+    assert folds.groups.unit == unit
     assert held_out.rows.tolist() == [row for _, test in folds.splits for row in test]
     expected = np.concatenate([refitted(X, y, train, test, penalty) for train, test in folds.splits])
     np.testing.assert_allclose(held_out.scores, expected, atol=1e-3)

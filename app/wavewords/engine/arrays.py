@@ -9,3 +9,4 @@ Array = NDArray[Any]
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
+Fingerprints = NDArray[np.uint64]  # see fingerprints.py

@@ -7,7 +7,7 @@ import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
-from wavewords.engine.calibration import Calibration, fit_calibration
+from wavewords.engine.calibration import Calibration, fade, fit_calibration
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Fit, Method
@@ -58,6 +58,7 @@ class Bundle(Stage, kind="bundle"):
         scores = self.classifier.scores(features)
         classes, probabilities = scores.argmax(1), self.calibration.probabilities(scores)
         novelty = self.novelty.measure(batch, features, classes, probabilities)
+        fade(probabilities, novelty)
         return Answers(classes, probabilities, novelty, encoded if vectors else np.empty((len(classes), 0)))
 
     def explain(self, series: Floats, label: int) -> Floats:
@@ -73,17 +74,17 @@ def _joined(parts: list[Answers]) -> Answers:
 
 def fit_bundle(method: Method, batch: Batch, folds: Folds, work: Work) -> tuple[Bundle, Fit]:
     fit = method.fit(batch, folds, work.part(0, 0.95))
-    calibration = _calibrate(fit, folds.y)
+    calibration = _calibrate(fit, folds)
     normalized = bool(fit.options.get("normalize"))
     novelty = fit_novelty(fit.features, folds, fit.held_out, calibration, normalized=normalized)
     usual = usual_features(fit.features, folds.y)
     return Bundle(fit.features.vectorizer, fit.classifier, calibration, novelty, usual), fit
 
 
-def _calibrate(fit: Fit, y: Ints) -> Calibration:
-    rows, scores = fit.held_out.rows, fit.held_out.scores
+def _calibrate(fit: Fit, folds: Folds) -> Calibration:
+    rows, scores, y = fit.held_out.rows, fit.held_out.scores, folds.y
     if len(rows):
-        return fit_calibration(scores, y[rows], evidence=len(rows))
+        return fit_calibration(scores, y[rows], evidence=int((~folds.groups.repeats[rows]).sum()))
     # Training scores prove nothing, but they show the scale on which to be modest.
     rows = np.unique(y, return_index=True)[1][:64]
     return fit_calibration(fit.classifier.scores(fit.features[rows]), y[rows], evidence=0)

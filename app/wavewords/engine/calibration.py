@@ -13,6 +13,10 @@ from wavewords.engine.stage import Stage
 MOST_SCORES = 200_000  # one number is fitted, so more would only cost time
 SHARPNESS = (1e-3, 1e3)  # searched between these, for scores whose typical range is 1
 BISECTIONS = 24
+PRIOR = 0.25  # Laplace's 1 is too timid: a small set that is all right when held out is usually an easy one
+UNTESTED_DOUBT = 1 / 3
+FADE = 0.35  # of novelty past 1, by which a series' lead over even odds has fallen to 1 / e
+LEAST_LEAD = 1e-3  # the share of that lead which is always left, so that the label stays the likeliest
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,22 @@ def softmax(scores: Floats, sharpness: float) -> Floats:
     return shares
 
 
+@kernel()
+def fade(probabilities: Floats, novelty: Floats) -> None:
+    """Moves the probabilities of novel series towards even odds: the calibration never saw their like."""
+    even = 1 / probabilities.shape[1]
+    for i in range(len(novelty)):
+        if novelty[i] > 1:
+            kept = max(np.exp(-(((novelty[i] - 1) / FADE) ** 2)), LEAST_LEAD)
+            for j in range(probabilities.shape[1]):
+                probabilities[i, j] = even + (probabilities[i, j] - even) * kept
+
+
 def fit_calibration(scores: Floats, y: Ints, *, evidence: int) -> Calibration:
     """Minimises the cross-entropy of `scores` against the true classes `y`.
 
-    `evidence` is how many of the scores were held out. By the rule of succession, n right answers
-    justify no more confidence than (n + 1) / (n + 2), so the targets are smoothed by that much.
+    `evidence` is how many distinct series were held out. A few right answers do not prove the next, so the
+    targets are smoothed as if there had been `PRIOR` more right ones and as many wrong.
     """
     step = -(-scores.size // MOST_SCORES)
     scores, y = scores[::step], y[::step]
@@ -51,7 +66,7 @@ def fit_calibration(scores: Floats, y: Ints, *, evidence: int) -> Calibration:
     if scale < 1e-100:
         return Calibration(1.0)
     scores = (scores - scores.max(axis=1, keepdims=True)) / scale
-    doubt, classes = 1 / (max(evidence, 1) + 2), scores.shape[1]
+    doubt, classes = PRIOR / (evidence + 2 * PRIOR) if evidence else UNTESTED_DOUBT, scores.shape[1]
     targets = np.where(y[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
 
     low, high = SHARPNESS

@@ -1,16 +1,16 @@
-"""Which series may vouch for which: the one source of held-out scores."""
+"""Cross-validation splits that keep sources, copies and overlapping windows together."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
+from wavewords.engine.exemplars import ranks
+from wavewords.engine.groups import Groups, group_series
 
 FOLDS = 5
-Unit = Literal["series", "source", "stretch"]
 
 
 @dataclass(frozen=True)
@@ -23,80 +23,98 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Folds:
-    """Series of one group stay in one fold. With the unit `series`, leave-one-out is honest too."""
+    """The one source of held-out scores. The series of a group stay in one fold."""
 
     batch: Batch
     y: Ints  # each series' class, from 0; every class occurs
-    groups: Ints
-    unit: Unit
+    groups: Groups
     seed: int
-    reportable: bool = True  # False if the scores serve the fit only, and must not be reported
+    reportable: bool = True  # False if the scores serve the fit only
 
     @classmethod
     def of(
-        cls, batch: Batch, y: Ints, *, sources: Ints | None = None, runs: Ints | None = None, seed: int = 0
+        cls,
+        batch: Batch,
+        y: Ints,
+        *,
+        sources: Ints | None = None,
+        runs: Ints | None = None,
+        fingerprints: Fingerprints | None = None,
+        seed: int = 0,
     ) -> "Folds":
-        """`runs` numbers the unbroken stretch of recording that each window was cut from."""
-        if sources is None:
-            if runs is None:
-                return cls(batch, y, np.arange(len(y)), "series", seed)
-            return cls(batch, y, _stretches(y, runs), "stretch", seed)
-        shared = _shared(y, sources)
-        if runs is not None and shared.mean() <= 0.5:  # as with one file for each class
-            groups = np.where(shared[y], sources, sources.max() + 1 + _stretches(y, runs))
-            return cls(batch, y, groups, "stretch", seed)
-        by_source = cls(batch, y, sources, "source", seed)
-        # With no source to spare, a calibration on flattering scores still beats one on none.
-        return (
-            by_source
-            if by_source.splits
-            else replace(cls.of(batch, y, runs=runs, seed=seed), reportable=False)
-        )
+        """Groups the series as `group_series` does."""
+        groups = group_series(batch, y, sources=sources, runs=runs, fingerprints=fingerprints)
+        folds = cls(batch, y, groups, seed)
+        if folds.independent or folds.splits:
+            return folds
+        # With no group to spare, a calibration on flattering scores still beats one on none.
+        loose = group_series(batch, y, runs=runs, fingerprints=np.zeros((len(y), 1), np.uint64))
+        return cls(batch, y, replace(loose, duplicates=groups.duplicates), seed, reportable=False)
 
     @property
     def classes(self) -> int:
         return int(self.y.max()) + 1
 
+    @property
+    def independent(self) -> bool:
+        """Whether each series is a group of its own, so that leave-one-out is honest too."""
+        return self.groups.unit == "series" and self.groups.shared is None
+
+    def take(self, rows: Ints) -> "Folds":
+        """The folds of these series alone, whose classes are numbered anew."""
+        y = np.unique(self.y[rows], return_inverse=True)[1]
+        return replace(self, batch=self.batch.take(rows), y=y, groups=self.groups.take(rows))
+
     @cached_property
     def splits(self) -> list[tuple[Ints, Ints]]:
-        """Up to five (train, test) rows. A series is tested only if its class and another are trained."""
+        return self.split(FOLDS)
+
+    def split(self, count: int) -> list[tuple[Ints, Ints]]:
+        """Up to `count` (train, test) rows. A series is tested only if its class and another are trained."""
         splits = []
-        fold = self._deal()
-        for number in range(FOLDS):
+        fold = self._turns % count
+        for number in range(count):
             held = fold == number
-            train = np.flatnonzero(~held & ~_overlapping(self.batch, np.flatnonzero(held)))
+            train = np.flatnonzero(~(held if self.independent else self._sharing_samples(held)))
             trained = np.bincount(self.y[train], minlength=self.classes) > 0
             test = np.flatnonzero(held & trained[self.y])
             if len(test) and trained.sum() > 1:
                 splits.append((train, test))
         return splits
 
-    def _deal(self) -> Ints:
-        """Deals the groups out to the folds class by class, so that each fold gets a like mix."""
-        _, first, group = np.unique(self.groups, return_index=True, return_inverse=True)
-        order = np.lexsort((np.random.default_rng(self.seed).permutation(len(first)), self.y[first]))
-        fold: Ints = (np.argsort(order) % FOLDS)[group]
-        return fold
+    @property
+    def trained_share(self) -> float:
+        """How much of a tested series' class its fold trains on, on average."""
+        sizes = np.bincount(self.y)
+        shares = [
+            (np.bincount(self.y[train], None, len(sizes)) / sizes)[self.y[test]]
+            for train, test in self.splits
+        ]
+        return float(np.concatenate(shares).mean()) if shares else 1.0
 
+    @cached_property
+    def _turns(self) -> Ints:
+        """The turn at which each series' group is dealt to the folds.
 
-def _shared(y: Ints, sources: Ints) -> np.typing.NDArray[np.bool_]:
-    """For each class, whether several sources have it."""
-    return np.bincount(np.unique(np.stack([y, sources]), axis=1)[0]) > 1
+        Every class starts at the first fold. So a fold takes alike from all of them: a class that alone
+        lost one of its few series would be outvoted.
+        """
+        _, first, group = np.unique(self.groups.numbers, return_index=True, return_inverse=True)
+        kind = self.y[first]
+        order = np.lexsort((np.random.default_rng(self.seed).permutation(len(first)), kind))
+        turns = np.empty(len(first), np.int64)
+        turns[order] = np.arange(len(first))
+        if (self.y == kind[group]).all():  # else each group might start another class, and all share a fold
+            turns[order] = np.where(np.bincount(kind)[kind[order]] > 1, ranks(kind[order]), turns[order])
+        return turns[group]
 
-
-def _stretches(y: Ints, runs: Ints) -> Ints:
-    """Whole runs; but a class that is mostly one run can only be validated by cutting it in time."""
-    groups = runs.copy()
-    for label in np.unique(y):
-        rows = np.flatnonzero(y == label)
-        if np.unique(runs[rows], return_counts=True)[1].max() > 0.8 * len(rows):
-            groups[rows] = groups.max() + 1 + np.arange(len(rows)) * FOLDS // len(rows)
-    return groups
-
-
-def _overlapping(batch: Batch, rows: Ints) -> np.typing.NDArray[np.bool_]:
-    """Which series share a sample with one of `rows`."""
-    ends = batch.starts + batch.lengths
-    begun = np.searchsorted(np.sort(batch.starts[rows]), ends, side="left")
-    ended = np.searchsorted(np.sort(ends[rows]), batch.starts, side="right")
-    return begun > ended
+    def _sharing_samples(self, held: np.typing.NDArray[np.bool_]) -> np.typing.NDArray[np.bool_]:
+        """Which series overlap a held one in the recording, or share a copied stretch with it."""
+        starts, ends = self.batch.starts, self.batch.starts + self.batch.lengths
+        begun = np.searchsorted(np.sort(starts[held]), ends, side="left")
+        sharing = begun > np.searchsorted(np.sort(ends[held]), starts, side="right")
+        if (shared := self.groups.shared) is not None:
+            rows, columns = shared.nonzero()
+            prints = shared[rows, columns]
+            sharing[rows[np.isin(prints, prints[held[rows]])]] = True
+        return sharing

@@ -30,6 +30,8 @@ LEAST_SPREADS = 1.5  # in a radius: near copies in the training set must not shr
 BENEFIT = 1.4  # over the root of its size: a class's least radius, as a share of the gap to the next
 TRIMMED = 1.1  # times the distance of a training series that lost its last sample
 FEW = 8  # a cut that rests on this few distances is widened 2.7 times; on 100, by 8%
+HALVED = 32  # training series, that show how far words scatter at half the length
+LEAST_SHORT_POWER, MOST_SHORT_POWER = 0.75, 1.5
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Novelty(Stage, kind="novelty"):
     ranges: Ranges
     shortest: Annotated[int, Field(ge=1, le=1 << 40)]
     longest: Annotated[int, Field(ge=1, le=1 << 40)]
+    # The radii of a short series grow with this power of how much shorter than `shortest` it is.
+    short_power: Annotated[float, Field(ge=0, le=MOST_SHORT_POWER)] = LEAST_SHORT_POWER
 
     def check(self) -> None:
         require((self.radii > 0).all(), "a class's radius is not positive")
@@ -57,7 +61,7 @@ class Novelty(Stage, kind="novelty"):
         )
 
     @cached_property
-    def _fitted(self) -> tuple[ExemplarArrays, ExemplarArrays, RangeArrays, Floats, int, int]:
+    def _fitted(self) -> tuple[ExemplarArrays, ExemplarArrays, RangeArrays, Floats, int, int, float]:
         return (
             self.members.arrays,
             self.centres.arrays,
@@ -65,6 +69,7 @@ class Novelty(Stage, kind="novelty"):
             self.radii,
             self.shortest,
             self.longest,
+            self.short_power,
         )
 
 
@@ -86,7 +91,7 @@ def fit_novelty(
     ]
     chosen = choose_members(table, y), choose_centres(table, y)
     members, centres = (replace(one, columns=pool[one.columns]) for one in chosen)
-    return Novelty(
+    novelty = Novelty(
         members,
         centres,
         np.maximum(radii, _least_radii(members, centres, features.vectorizer, batch, y)),
@@ -94,6 +99,7 @@ def fit_novelty(
         int(folds.batch.lengths.min()),
         int(folds.batch.lengths.max()),
     )
+    return replace(novelty, short_power=_short_power(novelty, features.vectorizer, batch, y))
 
 
 def _sample(folds: Folds, held_out: HeldOut, rng: np.random.Generator) -> Ints:
@@ -151,11 +157,30 @@ def _least_radii(
     classes, firsts = np.unique(y, return_index=True)
     trimmed = Batch(batch.values, batch.starts[firsts], np.maximum(batch.lengths[firsts] - 1, 1))
     for rows in chunks(len(classes), CHUNK):
-        features = vectorizer.features(vectorizer.encode(trimmed.take(rows)), trimmed.lengths[rows])
-        distances = [nearest(features, classes[rows], one.arrays) for one in (members, centres)]
-        least[:, rows] = np.maximum(least[:, rows], TRIMMED * np.array(distances))
+        distances = _distances(members, centres, vectorizer, trimmed.take(rows), classes[rows])
+        least[:, rows] = np.maximum(least[:, rows], TRIMMED * distances)
     radii: Floats = least + 1e-6
     return radii
+
+
+def _short_power(novelty: Novelty, vectorizer: Vectorizer, batch: Batch, y: Ints) -> float:
+    """The power that keeps the middles of training series known at half the shortest length.
+
+    The words that read past a series' ends weigh more in a short one, and how many do differs between models.
+    """
+    batch, y, half = batch.take(slice(HALVED)), y[:HALVED], max(novelty.shortest // 2, 1)
+    halves = Batch(batch.values, batch.starts + (batch.lengths - half) // 2, np.full(len(y), half))
+    distances = _distances(novelty.members, novelty.centres, vectorizer, halves, y)
+    farthest = TRIMMED * (distances / novelty.radii[:, y]).max()
+    return float(np.clip(np.log2(max(farthest, 1)), LEAST_SHORT_POWER, MOST_SHORT_POWER))
+
+
+def _distances(
+    members: Exemplars, centres: Exemplars, vectorizer: Vectorizer, batch: Batch, y: Ints
+) -> Floats:
+    """(2, series): to the members and to the centre of each series' class."""
+    features = vectorizer.features(vectorizer.encode(batch), batch.lengths)
+    return np.array([nearest(features, y, one.arrays) for one in (members, centres)])
 
 
 def _cut(distances: Floats) -> float:

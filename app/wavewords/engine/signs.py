@@ -29,12 +29,13 @@ def strongest(
     radii: Floats,
     shortest: int,
     longest: int,
+    short_power: float,
 ) -> Floats:
     to_member, to_centre = nearest(features, classes, members), nearest(features, classes, centres)
     novelty = np.empty(len(classes))
     for i, label in enumerate(classes):
         # The radii were measured at the trained lengths. At others, the same signal's words scatter more.
-        slack = max((shortest / lengths[i]) ** 0.75, 1.0, (lengths[i] / longest) ** 0.5)
+        slack = max((shortest / lengths[i]) ** short_power, 1.0, (lengths[i] / longest) ** 0.5)
         member = doubted(to_member[i], probabilities[i, label]) / (radii[0, label] * slack)
         centre = 1 + STEEPNESS * (to_centre[i] / (radii[1, label] * slack) - 1)
         outside = excess(values, starts[i], lengths[i], label, ranges)

@@ -18,7 +18,7 @@ class Stage:
     A field is another stage, a JSON scalar (pydantic constraints apply), or an array with named axes:
     `Annotated[Singles, "classes size"]`. Within a stage an axis has one extent, which an integer field
     of the same name also pins; a number stands for itself. The kind and the field names are the stored
-    format.
+    format. A scalar with a default may be absent, as it is from bundles older than the field.
     """
 
     kind: ClassVar[str]
@@ -74,7 +74,7 @@ def unpack(expected: type[Expected], scalars: Any, arrays: dict[str, Array], pat
         elif get_origin(hint) is Annotated and isinstance(get_args(hint)[1], str):
             fields[name] = _array(arrays, path + name, hint, extents)
         else:
-            fields[name] = _scalar(scalars.get(name), path + name, hint)
+            fields[name] = _scalar(scalars.get(name, getattr(cls, name, None)), path + name, hint)
     stage = cls(**fields)
     stage.check()
     return stage

@@ -6,8 +6,9 @@ from typing import Annotated, Any, BinaryIO, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer, model_validator
 
-from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
+from wavewords.engine.report import HeldOutUnit
 from wavewords.engine.report import Label as Label
 from wavewords.errors import shown
 from wavewords.inputs.layout import FASTEST, MAX_COLUMNS, MAX_NAME, SLOWEST, Layout
@@ -111,6 +112,8 @@ class Dataset:
     origins: list[str]  # where a user finds each series: "series 3", "walk.csv, line 17"
     signature: Signature
     notes: list[str]
+    source_unit: HeldOutUnit = "sources"  # what `sources` numbers: windows without one take their recording
+    fingerprints: Fingerprints | None = None  # for windows: from their samples as they were sent
 
 
 @dataclass(frozen=True)

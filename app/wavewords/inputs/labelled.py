@@ -6,8 +6,9 @@ from statistics import median_low
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
+from wavewords.engine.report import HeldOutUnit
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.arrays import check_even
 from wavewords.inputs.context import Context
@@ -18,7 +19,7 @@ from wavewords.inputs.names import counted, listed, matches, unit_of
 from wavewords.inputs.recordings.order import Paced, even_rate
 from wavewords.inputs.recordings.series import cuts, need_rate, paced, recording_rate, whole
 from wavewords.inputs.recordings.timeline import timeline
-from wavewords.inputs.recordings.windows import Cut, own_steps
+from wavewords.inputs.recordings.windows import Cut, own_spans
 from wavewords.inputs.traces.trace import Trace
 from wavewords.inputs.units import convert_units, declared_units
 
@@ -33,6 +34,8 @@ class _Examples:
     sources: list[Label | None] = field(default_factory=list)
     origins: list[str] = field(default_factory=list)
     notes: list[tuple[str, str]] = field(default_factory=list)  # where, and what
+    source_unit: HeldOutUnit = "sources"
+    fingerprints: list[Fingerprints] = field(default_factory=list)  # of windows
 
 
 def dataset(traces: list[Trace], context: Context) -> Dataset:
@@ -63,8 +66,18 @@ def dataset(traces: list[Trace], context: Context) -> Dataset:
         stride=cut.stride if cut else None,
         layout=_remembered(context),
     )
-    sources = numbered(examples.sources)
-    return Dataset(batch, labels, y, sources, runs, examples.origins, signature, _summary(examples.notes))
+    return Dataset(
+        batch=batch,
+        labels=labels,
+        y=y,
+        sources=numbered(examples.sources),
+        runs=runs,
+        origins=examples.origins,
+        signature=signature,
+        notes=_summary(examples.notes),
+        source_unit=examples.source_unit,
+        fingerprints=np.concatenate(examples.fingerprints) if cut else None,
+    )
 
 
 def respell(traces: list[Trace]) -> None:
@@ -147,6 +160,10 @@ def _windows(
     ordered: list[Paced], cut: Cut, rate: float | None, examples: _Examples, context: Context
 ) -> tuple[Batch, Ints]:
     """Overlapping windows share their run's samples. Also gives each window's run."""
+    from wavewords.engine.fingerprints import digest_steps, fingerprint_spans  # only this needs numba
+
+    # Taken before resampling, which gives two cuts of one recording different samples.
+    digests = [digest_steps(one.trace.values) for one in ordered]
     lines = [timeline(one, rate, context, window=cut.window) for one in ordered]
     for line in lines:
         if line.trace.label is None and not (
@@ -159,7 +176,7 @@ def _windows(
         line.runs[:] = kept
     cut.check(lines, "max_series", context)
     parts, starts, used = [], [], 0
-    for line in lines:
+    for line, steps in zip(lines, digests, strict=True):
         trace = line.trace
         for run in line.runs:
             offsets, label, source = cut.offsets(run), _label(trace, run.first), _source(trace, run.first)
@@ -169,9 +186,11 @@ def _windows(
             used += parts[-1].shape[1]
             examples.labels += [label] * len(offsets)
             examples.sources += [trace.where if source is None else source] * len(offsets)
-            examples.origins += [
-                f"{trace.where}, from sample {at}" for at in own_steps(run, offsets).tolist()
-            ]
+            if source is None:
+                examples.source_unit = "files" if trace.uncut else "series"
+            first, stop = own_spans(run, offsets, cut.window)
+            examples.origins += [f"{trace.where}, from sample {at}" for at in first.tolist()]
+            examples.fingerprints.append(fingerprint_spans(steps, first, stop - first))
         examples.notes += [(trace.where, note) for note in trace.notes]
     found = set(examples.labels)
     for trace in (line.trace for line in lines):

@@ -1,6 +1,8 @@
 """A trained model and its file: the fitted stages, with what they were trained on."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -34,9 +36,17 @@ class Model:
     bundle: Bundle
 
     def to_bytes(self) -> bytes:
+        """The bundle file. It is made to be passed on, so its report names no file, id or source."""
         arrays: dict[str, Array] = {}
-        stages = pack(self.bundle, arrays)
-        return write_archive({**self.card.model_dump(mode="json"), "stages": stages}, arrays)
+        manifest = {**self.card.model_dump(mode="json"), "stages": pack(self.bundle, arrays)}
+        for mistake in manifest["report"]["mistakes"]:
+            mistake["origin"] = f"series {mistake['index']}"
+        return write_archive(manifest, arrays)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], limits: Limits) -> "Model":
+        limits.enforce("max_model_bytes", os.path.getsize(path), "The bundle's size in bytes")
+        return cls.from_bytes(Path(path).read_bytes(), limits)
 
     @classmethod
     def from_bytes(cls, content: bytes, limits: Limits | None = None) -> "Model":

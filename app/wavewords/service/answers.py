@@ -7,7 +7,8 @@ import numpy as np
 from wavewords import metrics
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
-from wavewords.engine.report import make_report
+from wavewords.engine.groups import group_series
+from wavewords.engine.scoring import make_report
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.dataset import Reading
 from wavewords.inputs.read import match_labels, read_batch, read_labelled, read_series
@@ -59,9 +60,22 @@ def evaluate(served: LoadedModel, request: EvaluateRequest, settings: Settings) 
     spare = iter(range(len(card.labels), len(card.labels) + len(unknown)))
     y = np.array([next(spare) if match is None else match for match in matches])[data.y]
     settings.enforce("max_reply_values", len(y) * len(card.labels), "The number of series times classes")
-    probabilities = bundle.calibration.probabilities(bundle.scores(data.batch, threads=settings.cores))
+    groups = group_series(
+        data.batch,
+        data.y,
+        sources=data.sources,
+        runs=data.runs,
+        fingerprints=data.fingerprints,
+        cut_sources=False,
+    )
     report = make_report(
-        y, np.arange(len(y)), probabilities, card.labels + unknown, data.origins, "the data sent"
+        y,
+        np.arange(len(y)),
+        bundle.answer(data.batch, threads=settings.cores).probabilities,
+        card.labels + unknown,
+        origins=data.origins,
+        groups=groups,
+        source_unit=data.source_unit,
     )
     if unknown:
         report.notes.append(f"The model does not know {shown(unknown, 120)}; those series count as mistakes.")

@@ -19,7 +19,7 @@ from wavewords.engine.work import Work
 from wavewords.limits import Limits
 
 TRAINING_ROOM = 4  # the training set's vectors may take this many times max_model_bytes
-TESTED = 1_000  # series of a fold
+TESTED = 1_000  # series of a fold, and one of any class that those leave out
 
 
 @contextmanager
@@ -104,7 +104,8 @@ def cross_validate(
     rows, parts = [np.empty(0, np.int64)], [np.empty((0, folds.classes))]
     for done, (train, test) in enumerate(folds.splits, 1):
         if len(test) > TESTED:
-            test = np.sort(np.random.default_rng(folds.seed).permutation(test)[:TESTED])
+            test = np.random.default_rng(folds.seed).permutation(test)
+            test = np.union1d(test[:TESTED], test[np.unique(folds.y[test], return_index=True)[1]])
         trained, y = np.unique(folds.y[train], return_inverse=True)
         known = scores(train, y, test, settings)
         part = np.full((len(test), folds.classes), known.min() - 1e-6)

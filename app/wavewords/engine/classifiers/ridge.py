@@ -11,14 +11,20 @@ from wavewords.engine.work import Work
 
 PENALTIES = (0.02, 0.002, 0.2)  # times the features' total variance; the first stands if nothing is held out
 EXACT = 1024  # series: the exact solution's cost grows with their square
+EXACT_FOR_EACH_CLASS, MOST_EXACT = (
+    16,
+    4096,
+)  # that of blocks grows with the classes, so with many it is higher
 SAMPLE = 512  # series that settle the scaling and the penalty of a larger set
 
 
 def fit_ridge(
-    features: Features, folds: Folds, work: Work, most_exact: int = EXACT
+    features: Features, folds: Folds, work: Work, most_exact: int | None = None
 ) -> tuple[Linear, HeldOut]:
+    if most_exact is None:
+        most_exact = min(max(EXACT, EXACT_FOR_EACH_CLASS * folds.classes), MOST_EXACT)
     exact = len(features) <= most_exact
-    problem = Problem.sample(folds, len(features) if exact else SAMPLE)
+    problem = Problem.sample(folds, len(features) if exact else SAMPLE, balanced=exact)
     table = features[problem.rows]
     scaling = Scaling.fit_apply(table)
     gram = gram_of(table)

@@ -14,7 +14,7 @@ from wavewords.engine.work import Work, chunks
 BLOCK = 256
 PASSES = 4
 AVERAGED = 2
-FOLD_COLUMNS = 32  # folds times classes: with more classes fewer folds are held out, down to one
+FOLD_COLUMNS = 32  # folds times classes: with more classes fewer folds are held out
 
 
 def solve_in_blocks(
@@ -22,7 +22,7 @@ def solve_in_blocks(
 ) -> tuple[Singles, Floats, HeldOut]:
     """The weights and bias on scaled features, and held-out scores."""
     classes, rng = folds.classes, np.random.default_rng(work.seed)
-    splits = folds.splits[: max(1, FOLD_COLUMNS // classes)]
+    splits = _affordable_splits(folds)
     trains = np.zeros((len(features), 1 + len(splits)), bool)  # which models learn from each series
     for model, rows in enumerate([np.arange(len(features)), *(train for train, _ in splits)]):
         trains[rows, model] = True
@@ -63,6 +63,16 @@ def solve_in_blocks(
     ]
     tested = np.concatenate([folds.y[:0], *(test for _, test in splits)])
     return *models[0], HeldOut(tested, np.concatenate([np.empty((0, classes)), *scores]))
+
+
+def _affordable_splits(folds: Folds) -> list[tuple[Ints, Ints]]:
+    """The first few splits, and any later one that is the first to test a class."""
+    splits, tested = [], np.zeros(folds.classes, bool)
+    for number, (train, test) in enumerate(folds.splits):
+        if number < FOLD_COLUMNS // folds.classes or not tested[folds.y[test]].all():
+            splits.append((train, test))
+            tested[folds.y[test]] = True
+    return splits
 
 
 def _blocks(trains: np.typing.NDArray[np.bool_], rng: np.random.Generator) -> list[Ints]:

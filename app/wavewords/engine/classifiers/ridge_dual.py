@@ -9,6 +9,8 @@ from wavewords.engine.exemplars import ranks
 from wavewords.engine.folds import Folds
 
 INTERCEPT = 100.0  # the square of a constant feature, large enough to escape the penalty
+MANY = 20  # series: leave-one-out is biased against a class of fewer, which alone gets smaller
+FINE_FOLDS = 10  # in its place; five would train on too little of a small class
 
 
 @dataclass(frozen=True)
@@ -66,17 +68,20 @@ class Problem:
     splits: list[tuple[Ints, Ints]] | None  # (unseen, which of those are tested); None to leave one out
 
     @classmethod
-    def sample(cls, folds: Folds, most: int) -> "Problem":
+    def sample(cls, folds: Folds, most: int, *, balanced: bool = False) -> "Problem":
+        """Leaves out single series where it may. With `balanced`, only if every class has many."""
         rows = _sample(folds, most)
         _, y, sizes = np.unique(folds.y[rows], return_inverse=True, return_counts=True)
         targets = targets_for(y, len(sizes))
-        if folds.unit == "series":
+        if folds.independent and not (balanced and sizes.min() < MANY):
             return cls(rows, targets, np.flatnonzero(sizes[y] > 1), None)
         splits = []
-        for train, test in folds.splits:
-            unseen = np.flatnonzero(~np.isin(rows, train))
+        for train, test in folds.split(FINE_FOLDS) if folds.groups.unit == "series" else folds.splits:
+            role = np.zeros(len(folds.y), np.int8)
+            role[train], role[test] = 1, 2
+            unseen = np.flatnonzero(role[rows] != 1)
             if len(unseen) < len(rows):
-                splits.append((unseen, np.flatnonzero(np.isin(rows[unseen], test))))
+                splits.append((unseen, np.flatnonzero(role[rows[unseen]])))
         tested = np.concatenate([rows[:0], *(unseen[test] for unseen, test in splits)])
         return cls(rows, targets, tested, splits)
 

@@ -20,6 +20,7 @@ TRIAL_SERIES = 256
 TRIAL_PENALTY = 0.01
 GOOD_ENOUGH = 0.02  # errors well below this count as alike, so an easy task keeps many families
 STEPS, RATE, LONGEST_STEP = 2, 6, 1.5  # on the logarithms of the shares
+EVEN_PRIOR = 20  # series' worth of pull to equal shares: on a few, the trial would fit noise and flatter
 DRIFTED = 128  # series
 PROOF = 100  # held-out series, with at most one mistake in so many, show that a task is solved
 
@@ -79,7 +80,8 @@ class _Trial:
             slopes = np.tensordot(self.grams, self.problem.gradient(gram, TRIAL_PENALTY)) / error
             slopes -= slopes @ shares / shares.sum()  # what one family gains, the others lose
             shares *= np.exp(-np.clip(RATE * slopes, -LONGEST_STEP, LONGEST_STEP))
-        return shares
+        tested = len(self.problem.tested)
+        return np.asarray(shares ** (tested / (tested + EVEN_PRIOR)))
 
     def _steadiest(self) -> Floats:
         """By each family's error on drifted copies of the series that it was fitted to."""

@@ -1,7 +1,6 @@
 """Runs a method's plan: sweeps of candidates in parallel, then the final fit."""
 
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -123,7 +122,7 @@ class Search:
     def _scores_afresh(self, train: Ints, y: Ints, test: Ints, settings: Settings) -> Floats:
         """With a codebook, too, that has not seen `test`."""
         work = Work(self.work.seed, self.work.threads, self.work.limits)
-        folds = replace(self.folds, batch=self.batch.take(train), y=y, groups=self.folds.groups[train])
+        folds = self.folds.take(train)
         features = Features.of(
             Search(self.method, folds.batch, folds, work).chain(settings), self.batch, work
         )

@@ -68,4 +68,4 @@ def bounded(folds: Folds) -> tuple[Ints, Folds]:
     place = np.arange(count) - np.repeat(sizes.cumsum() - sizes, sizes)
     turn = np.where(place < RARE, 0, place / np.repeat(sizes, sizes))
     rows = np.sort(by_class[np.argsort(turn, kind="stable")[:room]])
-    return rows, Folds(folds.batch.take(rows), folds.y[rows], folds.groups[rows], folds.unit, folds.seed)
+    return rows, folds.take(rows)

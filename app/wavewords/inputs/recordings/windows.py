@@ -72,7 +72,13 @@ def _samples(span: int | str | None, setting: str, rate: float | None) -> int | 
     return samples
 
 
-def own_steps(run: Run, offsets: Ints) -> Ints:
+def own_spans(run: Run, offsets: Ints, window: int) -> tuple[Ints, Ints]:
+    """The start and the end, in the trace's own steps, of the run's windows at `offsets`."""
+    start = _own_steps(run, offsets)
+    return start, np.maximum(_own_steps(run, offsets + window), start + 1)
+
+
+def _own_steps(run: Run, offsets: Ints) -> Ints:
     """The trace's own step that is nearest to each of a run's even samples at `offsets`."""
     stride = int(offsets[1] - offsets[0]) if len(offsets) > 1 else 1
     parts = [run.grid.positions(offsets[piece]) for piece in pieces(len(offsets), PIECE // stride + 1)]
@@ -84,8 +90,7 @@ def recording(paced: Paced, timeline: Timeline, cut: Cut, rate: float | None) ->
     columns = []
     for run in timeline.runs:
         offsets = cut.offsets(run)
-        start = own_steps(run, offsets)
-        end = np.maximum(own_steps(run, offsets + cut.window), start + 1)
+        start, end = own_spans(run, offsets, cut.window)
         columns.append(np.stack([run.at + offsets, start, end, np.full(len(end), run.stretch)]))
     at, start, end, stretches = np.concatenate(columns, axis=1)
     batch = Batch(timeline.values, at, np.full(len(at), cut.window))

@@ -1,0 +1,62 @@
+"""Fits a model to labelled series, for a training job and for the estimator alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wavewords.engine.arrays import Fingerprints
+from wavewords.engine.bundle import fit_bundle
+from wavewords.engine.fingerprints import fingerprint
+from wavewords.engine.folds import Folds, HeldOut
+from wavewords.engine.methods import choose_method
+from wavewords.engine.scoring import make_report
+from wavewords.engine.work import Work
+from wavewords.inputs.dataset import Dataset
+from wavewords.model.model import Card, Model
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A model, with the evidence that its report rests on."""
+
+    model: Model
+    folds: Folds
+    held_out: HeldOut  # only the scores that may be reported
+    fingerprints: Fingerprints
+
+
+def fit_model(data: Dataset, method: str, options: dict[str, Any], work: Work) -> FittedModel:
+    prints = fingerprint(data.batch) if data.fingerprints is None else data.fingerprints
+    folds = Folds.of(
+        data.batch, data.y, sources=data.sources, runs=data.runs, fingerprints=prints, seed=work.seed
+    )
+    bundle, fit = fit_bundle(choose_method(method, options), data.batch, folds, work)
+    reported = slice(None if folds.reportable else 0)
+    held_out = HeldOut(fit.held_out.rows[reported], fit.held_out.scores[reported])
+    report = make_report(
+        data.y,
+        held_out.rows,
+        bundle.calibration.probabilities(held_out.scores),
+        data.labels,
+        origins=data.origins,
+        groups=folds.groups,
+        source_unit=data.source_unit,
+        trained_share=folds.trained_share,
+    )
+    if (
+        folds.reportable
+        and folds.groups.unit == "stretch"
+        and data.sources is not None
+        and data.source_unit == "sources"
+    ):
+        report.notes.append(
+            "Half or more of the classes come from one source each, and were cut in time instead."
+        )
+    card = Card(
+        method=method,
+        options=fit.options,
+        labels=data.labels,
+        signature=data.signature,
+        report=report,
+        search=fit.search,
+    )
+    return FittedModel(Model(card, bundle), folds, held_out, prints)
