@@ -2,13 +2,27 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint dev peer
+UV ?= $(BIN)/uv
+# The engine, the readers, the estimators, every stored format, and real servers.
+QUICK := tests/engine/test_multibrief.py tests/engine/test_kernel_cache.py tests/inputs tests/test_estimators.py \
+	tests/format tests/api/test_series.py tests/test_client.py
+
+.PHONY: run test test-lowest test-newest lint dev peer
 
 run: .venv/run  ## serve with the demo model; more flags go in ARGS
 	@exec $(BIN)/wavewords serve --demo $(ARGS)
 
 test: dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+test-lowest: RESOLUTION := lowest-direct
+test-newest: RESOLUTION := highest
+test-lowest test-newest: dev  ## the quick tests, at either end of the versions that pyproject.toml allows
+	rm -rf build .venv-$@
+	$(UV) venv --quiet --python $(PYTHON) .venv-$@
+	$(UV) pip install --quiet --python .venv-$@ --resolution $(RESOLUTION) \
+		--requirements pyproject.toml --extra cluster --extra test .
+	PYTHONPATH= .venv-$@/bin/pytest --numprocesses 2 --dist worksteal $(QUICK) $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

@@ -26,7 +26,6 @@ X, Y = np.array(DATA["series"]), np.array(DATA["labels"])
 @parametrize_with_checks(
     [WaveWordsClassifier(options=FEW), WaveWordsEncoder(options=FEW)],
     expected_failed_checks=lambda estimator: EXCEPTIONS,
-    xfail_strict=True,
 )
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,14 @@ def test_an_install_runs_outside_the_checkout(clone, tmp_path, source):
     command = [tmp_path / "venv/bin/wavewords", "serve", "--demo", "--port", "0"]
     with Process(command, tmp_path / "log", environment(), cwd=tmp_path) as server:
         assert_demo_works(server)
+
+
+def test_the_package_gives_lower_bounds_and_the_constraints_pin_each():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pinned = re.findall(r"(?m)^([\w.-]+)==[\w.]+$", (ROOT / "constraints.txt").read_text())
+    for requirement in project["dependencies"] + project["optional-dependencies"]["cluster"]:
+        bounded = re.fullmatch(r"([\w-]+)(\[\w+\])?>=[\d.]+", requirement)
+        assert bounded and bounded[1] in pinned, requirement
 
 
 class Image:
