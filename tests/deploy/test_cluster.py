@@ -1,16 +1,20 @@
 """Two replicas and two workers, on a real S3 server and a real Redis."""
 
 import socket
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
 import pytest
+import redis
 
 from tests.servers import WAVEWORDS, Process, Server, environment, free_port, until
 from tests.signals import UP, ZIG, slow_job, up_and_zig
+from wavewords.settings import Settings
 from wavewords.store.store import Store
+from wavewords.training.cluster import Broker
 
 pytestmark = pytest.mark.cluster
 
@@ -126,6 +130,24 @@ def test_models_serve_and_jobs_keep_while_redis_is_down(cluster, name):
     cluster.b.await_status(name, 2, "ready")
 
 
+def test_workers_that_finish_while_redis_is_down_take_jobs_again(cluster, name):
+    """The outage is brief, so that only their acknowledgements run into it."""
+    trainers = [trainer for worker in cluster.workers for trainer in worker.trainers()]
+    for trainer in trainers:
+        trainer.suspend()
+    for _ in cluster.workers:
+        cluster.a.train(name, up_and_zig(), 202)
+    until(lambda: len(cluster.events("job started", name)) == 2)
+    cluster.redis.kill()
+    for trainer in trainers:
+        trainer.resume()
+    for number in (1, 2):
+        cluster.a.await_status(name, number, "ready")
+    cluster.start_redis()
+    cluster.a.train(name, up_and_zig(), 202)
+    until(lambda: len(cluster.events("job finished", name)) == 3, 40)
+
+
 def test_loaded_models_serve_while_s3_is_down(cluster, name):
     cluster.a.train(name, up_and_zig())
     for replica in (cluster.a, cluster.b):
@@ -146,3 +168,29 @@ def test_a_stopped_worker_hands_its_job_back(cluster, name):
     assert stopped.stop() == 0
     cluster.a.await_status(name, 1, "ready")
     assert [one["attempt"] for _, one in cluster.events("job started", name)] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("certified", "trusted", "query", "delivered"),
+    [
+        ("IP:127.0.0.1", False, "", False),
+        ("IP:127.0.0.1", True, "", True),
+        ("DNS:other.invalid", True, "", False),
+        ("IP:127.0.0.1", False, "?ssl_ca_certs={certificate}", True),
+        ("IP:127.0.0.1", False, "?ssl_cert_reqs=none", True),
+    ],
+)
+def test_a_brokers_certificate_is_verified(tmp_path, monkeypatch, certified, trusted, query, delivered):
+    certificate, key, port = tmp_path / "redis.crt", tmp_path / "redis.key", free_port()
+    request = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName={certified}"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    if trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    command = f"redis-server --bind 127.0.0.1 --port 0 --tls-port {port} --tls-auth-clients no".split()
+    command += ["--tls-cert-file", certificate, "--tls-key-file", key, "--save", ""]
+    with Process(command, tmp_path / "redis.log"):
+        until(lambda: listens(port))
+        url = f"rediss://127.0.0.1:{port}/0{query.format(certificate=certificate)}"
+        Broker(Settings(broker_url=url)).send("m", 1)
+        with redis.Redis("127.0.0.1", port, ssl=True, ssl_cert_reqs="none") as client:
+            assert client.llen("wavewords") == delivered

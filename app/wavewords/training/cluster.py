@@ -2,11 +2,13 @@
 
 import logging
 import queue
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from celery import Celery
 from celery.signals import setup_logging, worker_shutting_down
+from kombu.exceptions import OperationalError
 
 from wavewords.errors import WavewordsError
 from wavewords.logs import configure_logs, log
@@ -24,7 +26,10 @@ class Broker:
 
     def __init__(self, settings: Settings) -> None:
         assert settings.broker_url
-        self.app = Celery("wavewords", broker=settings.broker_url.get_secret_value())
+        url = settings.broker_url.get_secret_value()
+        self.app = Celery("wavewords", broker=url)
+        if url.lower().startswith("rediss://"):  # kombu would take any certificate. The URL's options win.
+            self.app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
         self.app.conf.update(
             task_default_queue="wavewords",
             task_ignore_result=True,
@@ -34,7 +39,12 @@ class Broker:
             worker_enable_remote_control=False,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
-            broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
+            broker_transport_options={
+                "socket_connect_timeout": 2,
+                "socket_timeout": 5,
+                # An acknowledgement that Redis misses would take up the worker's one slot for good.
+                "ack_emulation": False,
+            },
         )
         self._sender = ThreadPoolExecutor(1)  # so that no request waits for Redis
 
@@ -53,7 +63,9 @@ class Broker:
                 connection.ensure_connection(max_retries=0)
                 self.app.send_task(TASK, (name, number), connection=connection, retry=False, expires=600)
         except Exception as error:  # kombu and redis each have several kinds
-            log("the broker cannot be reached", logging.WARNING, cause=type(error).__name__)
+            # Other messages may quote the URL, and so its password.
+            cause = str(error) if isinstance(error, OperationalError) else type(error).__name__
+            log("the broker cannot be reached", logging.WARNING, cause=cause)
 
 
 def run_worker(settings: Settings) -> None:
@@ -73,7 +85,7 @@ def run_worker(settings: Settings) -> None:
             idle.put(worker)
 
     def announce_again(jobs: list[tuple[str, int]]) -> bool:
-        """Resend waiting jobs. This covers a lost message or worker before Redis's visibility timeout."""
+        """Announce the waiting jobs again, in case a message or a worker was lost."""
         for job in jobs[: idle.qsize()]:
             broker.send(*job)
         return False
