@@ -208,3 +208,14 @@ def test_only_the_pages_own_files_are_served(server):
     assert server.http.get("/static/main.js").headers["content-type"].startswith("text/javascript")
     for path in ("/static/nothing.js", "/static/..%2F__init__.py"):
         assert server.http.get(path).status_code == 404
+
+
+def test_a_damaged_model_is_shown_and_can_be_deleted(page, server, name):
+    (server.models / name).mkdir()
+    (server.models / name / "model.json").write_text("{")
+    page.goto(server.url)
+    tile = page.locator("section.card", has_text=name)
+    expect(tile.locator(".badge")).to_have_text("damaged")
+    page.once("dialog", lambda dialog: dialog.accept())
+    tile.get_by_role("button", name="Delete").click()
+    expect(tile).to_have_count(0)

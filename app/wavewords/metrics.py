@@ -53,21 +53,29 @@ def _request_metrics(route: str, method: str, status: int) -> tuple[Counter, His
     return _requests.labels(route, method, str(status)), _seconds.labels(route)
 
 
-class _Jobs(Collector):
-    def __init__(self, counts: Mapping[str, int]) -> None:
-        self.counts = counts
+class StoreGauges(Collector):
+    """Figures that are counted in the store for each scrape."""
+
+    def __init__(self, jobs: Mapping[str, int], failed_models: int) -> None:
+        self.jobs, self.failed_models = jobs, failed_models
 
     def collect(self) -> Iterable[Metric]:
         jobs = GaugeMetricFamily("wavewords_jobs", "Versions in the store, by status.", labels=["status"])
-        for status, count in self.counts.items():
+        for status, count in self.jobs.items():
             jobs.add_metric([status], count)
         yield jobs
+        yield GaugeMetricFamily(
+            "wavewords_failed_models",
+            "Models whose record is damaged, or whose live version failed to load.",
+            self.failed_models,
+        )
 
 
-def exposition(jobs: Mapping[str, int]) -> bytes:
-    """`jobs` is counted in the store, and so is right wherever they ran."""
+def exposition(store: StoreGauges | None) -> bytes:
+    """Render all metrics as Prometheus text. `store` is None while it is down."""
     scrape = CollectorRegistry()
-    scrape.register(_Jobs(jobs))
+    if store:
+        scrape.register(store)
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         multiprocess.MultiProcessCollector(scrape)  # type: ignore[no-untyped-call]
     else:

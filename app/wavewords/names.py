@@ -7,8 +7,12 @@ from wavewords.errors import InvalidInput, shown
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
+def is_name(name: str) -> bool:
+    return bool(NAME.fullmatch(name)) and not name.endswith(".")
+
+
 def check_name(name: str) -> None:
-    if not NAME.fullmatch(name) or name.endswith("."):
+    if not is_name(name):
         raise InvalidInput(
             "A model's name is 1 to 64 letters, digits, '_', '-' or '.', which starts with a letter or digit "
             f"and does not end in '.'; got {shown(name)}.",

@@ -91,7 +91,7 @@ def test_rolling_back_and_deleting(server, name):
     assert server.classify(name, UP, 404, version=2)["code"] == "version_not_found"
     assert server.http.delete(f"/models/{name}").status_code == 204
     assert server.classify(name, UP, 404)["code"] == "model_not_found"
-    assert [path.name for path in (server.models / name).iterdir()] == ["model.json"]
+    assert {path.name for path in (server.models / name).iterdir()} == {"model.json", "last-number"}
 
 
 def test_a_deleted_name_never_reuses_a_number_or_an_answer(server, name):

@@ -15,6 +15,7 @@ import pytest
 
 from tests.servers import until
 from tests.signals import UP, ZIG, slow_job, up_and_zig
+from wavewords.store import reserve
 from wavewords.store.jobs import JobQueue
 from wavewords.store.records import VersionRecord
 from wavewords.store.store import Store
@@ -235,7 +236,7 @@ def test_the_sweep_clears_what_a_crash_left_and_nothing_else(tmp_path):
     sweep(store)
     assert JobQueue(store).claimable() == []
     left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
-    assert left - {".lock", ".reserve"} == {
+    assert left - {".lock", *reserve.NAMES} == {
         "m/model.json",
         "m/1/bundle.npz",
         "lost-record/1/bundle.npz",

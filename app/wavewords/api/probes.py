@@ -4,7 +4,6 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from wavewords.api.state import app_state, json_response
-from wavewords.errors import Unavailable
 
 router = APIRouter(tags=["Operations"])
 
@@ -19,10 +18,8 @@ async def live() -> Response:
 @router.get("/health/ready")
 @router.get("/v2/health/ready", include_in_schema=False)
 async def ready(request: Request) -> Response:
-    """200 once the live models are loaded and the compiled code is warm."""
-    service = app_state(request).service
-    if service.stopping.is_set() or not service.ready.is_set():
-        raise Unavailable("The service is starting or stopping. Try again shortly.", code="not_ready")
+    """200 once the live models are loaded and the compiled code is warm; 503 if none of them loads."""
+    app_state(request).service.check_ready()
     return json_response({"live": True, "ready": True})
 
 

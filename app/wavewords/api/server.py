@@ -24,6 +24,7 @@ from wavewords.errors import Unavailable
 from wavewords.logs import configure_logs, log
 from wavewords.processes import exit_with_parent, limit_native_threads
 from wavewords.settings import Settings
+from wavewords.store.store import Store
 
 GRACE_SECONDS = 7  # `docker stop` allows 10
 
@@ -35,6 +36,7 @@ def serve(settings: Settings) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     settings = fit_to_open_files(settings)
     keyed = with_admin_key(settings)
+    Store(settings.models).prepare()
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
         if settings.workers > 1:

@@ -80,7 +80,10 @@ def windows(reply: Reply) -> View:
 def models(reply: Reply) -> View:
     fields = ("model", "version", "status", "live", "method", "accuracy", "created_at")
     rows = [_pick(version, *fields) for model in reply["models"] for version in model["versions"]]
-    return View([Table("", rows)], [] if rows else ["No models yet. Train one: wavewords train NAME FILE"])
+    damaged = [model for model in reply["models"] if model.get("damaged")]
+    rows += [dict.fromkeys(fields) | {"model": model["model"], "status": "damaged"} for model in damaged]
+    lead = [] if rows else ["No models yet. Train one: wavewords train NAME FILE"]
+    return View([Table("", rows)], lead, [model["error"] for model in damaged])
 
 
 def _timeline(reply: Reply, part: str) -> View:

@@ -1,16 +1,15 @@
 """Listing, exporting, promoting and deleting models and their versions."""
 
-from contextlib import suppress
-
-import orjson
+from itertools import starmap
 
 from wavewords.errors import Conflict
 from wavewords.logs import log
+from wavewords.service.details import read_details, read_examples
 from wavewords.service.loading import read_bundle
 from wavewords.service.registry import Registry
 from wavewords.service.replies import ModelList, ModelSummary, Version, VersionSummary
 from wavewords.store.records import ModelRecord, VersionRecord
-from wavewords.store.store import Store
+from wavewords.store.store import DamagedRecord, Store
 
 
 class Catalog:
@@ -18,7 +17,9 @@ class Catalog:
         self.store, self.registry = store, registry
 
     def models(self) -> ModelList:
-        return {"models": [_model_summary(record) for record in self.store.records()]}
+        records, errors = self.store.records()
+        models = [*map(_model_summary, records), *starmap(_damaged_summary, errors.items())]
+        return {"models": sorted(models, key=lambda model: model["model"].lower())}
 
     def model(self, name: str) -> ModelSummary:
         return _model_summary(self.store.record(name).require_versions())
@@ -29,8 +30,7 @@ class Catalog:
         details = {}
         if version.status == "ready":
             self.registry.refresh(name)  # whoever has seen it ready must be answered by it
-            with suppress(orjson.JSONDecodeError):  # the bundle may still serve, or be exported
-                details = orjson.loads(self.store.read_file(name, number, "details.json") or b"")
+            details = read_details(self.store, name, number)
         return {
             **_version_summary(record, version),
             "report": details.get("report"),
@@ -38,9 +38,8 @@ class Catalog:
         }
 
     def examples(self, name: str, number: int) -> bytes:
-        """Read the series that the report plots, as JSON. An imported version has none."""
         self.store.record(name).ready_version(number)
-        return self.store.read_file(name, number, "examples.json") or b'{"examples":[],"mistakes":[]}'
+        return read_examples(self.store, name, number)
 
     def export(self, name: str, number: int) -> bytes:
         self.store.record(name).ready_version(number)
@@ -54,7 +53,7 @@ class Catalog:
             record.live = number
 
         self.registry.get(name, number)  # what cannot be loaded must not go live
-        self.store.change(name, make_live)
+        self.store.change(name, make_live, use_reserve=True)
         log("version promoted", model=name, version=number)
         return self.version(name, number)
 
@@ -75,7 +74,7 @@ class Catalog:
             return None
 
         self.store.record(name).version(number)
-        cancelled = self.store.change(name, remove)
+        cancelled = self.store.change(name, remove, use_reserve=True)
         self._delete_files(name, [number])
         return cancelled
 
@@ -85,8 +84,12 @@ class Catalog:
             record.versions, record.live = {}, None
             return numbers
 
-        self.store.record(name).require_versions()
-        self._delete_files(name, self.store.change(name, clear))
+        try:
+            self.store.record(name).require_versions()
+            numbers = self.store.change(name, clear, use_reserve=True)
+        except DamagedRecord:
+            numbers = self.store.reset_damaged(name)
+        self._delete_files(name, numbers)
 
     def _delete_files(self, name: str, numbers: list[int]) -> None:
         self.registry.refresh(name)
@@ -97,7 +100,11 @@ class Catalog:
 
 def _model_summary(record: ModelRecord) -> ModelSummary:
     versions = [_version_summary(record, version) for _, version in sorted(record.versions.items())]
-    return {"model": record.name, "live": record.live, "versions": versions}
+    return {"model": record.name, "live": record.live, "versions": versions, "damaged": False, "error": None}
+
+
+def _damaged_summary(name: str, error: str) -> ModelSummary:
+    return {"model": name, "live": None, "versions": [], "damaged": True, "error": error}
 
 
 def _version_summary(record: ModelRecord, version: VersionRecord) -> VersionSummary:

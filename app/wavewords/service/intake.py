@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from wavewords.engine.methods import choose_method
-from wavewords.errors import InvalidInput, LimitExceeded, QueueFull, WavewordsError
+from wavewords.errors import InvalidInput, LimitExceeded, QueueFull, Unavailable, WavewordsError
 from wavewords.inputs.read import read_labelled
 from wavewords.logs import log
 from wavewords.model.model import Model
@@ -14,6 +14,7 @@ from wavewords.service.loading import warm_up
 from wavewords.service.requests import ImportRequest, TrainRequest
 from wavewords.settings import Settings
 from wavewords.store.jobs import JobQueue
+from wavewords.store.numbering import highest_number, note_number
 from wavewords.store.records import ModelRecord, VersionRecord
 from wavewords.store.store import Store
 from wavewords.training.files import model_files
@@ -87,7 +88,7 @@ class Intake:
         finish: Callable[[ModelRecord, VersionRecord], None] = lambda record, version: None,
     ) -> int:
         """Reserve a number, `write` the files under it, then record the version. Returns its number."""
-        highest = self.store.highest_number(name)
+        highest = highest_number(self.store.blobs, name)
 
         def reserve(record: ModelRecord) -> int:
             if len(record.versions) >= self.settings.max_versions:
@@ -101,20 +102,26 @@ class Intake:
             return record.last_number
 
         def add(record: ModelRecord) -> int:
-            if version.number not in record.versions:
-                if earlier := _find_duplicate(record, version):
-                    return earlier
-                record.versions[version.number] = version.model_copy()
-                finish(record, record.versions[version.number])
+            if earlier := _find_duplicate(record, version):
+                return earlier
+            record.last_number = max(record.last_number, version.number)  # it may have been restored since
+            record.versions[version.number] = version.model_copy()
+            finish(record, record.versions[version.number])
             return version.number
 
         version.number = self.store.change(name, reserve)
+        in_doubt = False
         try:
+            note_number(self.store.blobs, name, version.number)
             write()
-            return self.store.change(name, add)
+            try:
+                return self.store.change(name, add)
+            except Unavailable:
+                in_doubt = self.store.blobs.remote  # the put may yet be applied, and then needs the files
+                raise
         finally:
-            with suppress(WavewordsError):  # the sweep clears what this cannot
-                if version.number not in self.store.record_in(name).versions:
+            with suppress(WavewordsError):  # the sweep clears what this does not
+                if not in_doubt and version.number not in self.store.record_in(name).versions:
                     self.store.delete_files(name, version.number)
 
 

@@ -4,6 +4,8 @@ import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 
 from wavewords.errors import InvalidBundle, Unavailable, WavewordsError
 from wavewords.logs import log
@@ -14,6 +16,18 @@ from wavewords.store.records import ModelRecord, VersionRecord
 from wavewords.store.store import Store
 
 REFRESH_SECONDS = 0.5
+LONGEST_RETRY_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class LoadFailure:
+    first: float
+    latest: float
+
+    @property
+    def may_retry(self) -> bool:
+        """Whether to try again unasked. The pauses double, since a bundle may be large."""
+        return time.monotonic() - self.latest > min(self.latest - self.first, LONGEST_RETRY_SECONDS)
 
 
 class Registry:
@@ -23,6 +37,7 @@ class Registry:
         self.store = store
         self._records: dict[str, tuple[float, ModelRecord]] = {}  # each with the time at which its read began
         self._cache = ModelCache(settings.max_cached_models, settings.max_cached_bytes)
+        self.failures: dict[str, LoadFailure] = {}  # by the version's id
         self._loading, self._changing = threading.Lock(), threading.Lock()
 
     def loaded(self, name: str, number: int | None) -> LoadedModel | None:
@@ -67,15 +82,23 @@ class Registry:
             with self._changing:
                 self._records.pop(name, None)  # the next call finds out why
 
-    def preload(self) -> bool:
-        """Load live versions until the cache is half full. Returns whether any was loaded."""
-        for record in self.store.records():
-            if record.live and self._cache.fullness() < 0.5:
-                try:
-                    self.get(record.name, None)
-                except (WavewordsError, MemoryError) as error:
-                    log("a model cannot be loaded", logging.WARNING, model=record.name, cause=repr(error))
-        return bool(self._cache.names())
+    def preload(self) -> tuple[int, int]:
+        """Load live versions until the cache is half full. Returns how many models loaded, and failed."""
+        records, errors = self.store.records()
+        loaded = 0
+        for record in records:
+            if record.live is None or (loaded and self._cache.fullness() >= 0.5):
+                continue
+            failure = self.failures.get(record.versions[record.live].id)
+            with suppress(Exception):  # `_load` has logged and counted it
+                # While a bucket fails to give a new version, the one before it serves on.
+                find = self.get if failure is None or failure.may_retry else self.loaded
+                loaded += find(record.name, None) is not None
+        return loaded, len(errors) + self.count_failed(records)
+
+    def count_failed(self, records: list[ModelRecord]) -> int:
+        """Count the models whose live version failed to load when this process last tried."""
+        return sum(record.versions[record.live].id in self.failures for record in records if record.live)
 
     def keep_refreshing(self, stop: threading.Event) -> None:
         """Refresh the models in use until `stop` is set, to see what other replicas change."""
@@ -97,7 +120,24 @@ class Registry:
         with self._loading:
             if loaded := self._cache.peek(version.id):
                 return loaded
-            loaded = load_version(self.store, record.name, version.number)
+            try:
+                loaded = load_version(self.store, record.name, version.number)
+            except Exception as error:
+                self._note_failure(record.name, version, error)
+                raise
+            self.failures.pop(version.id, None)
             with self._changing:
                 self._cache.add(version.id, loaded)
             return loaded
+
+    def _note_failure(self, name: str, version: VersionRecord, error: Exception) -> None:
+        now, earlier = time.monotonic(), self.failures.get(version.id)
+        self.failures[version.id] = LoadFailure(earlier.first if earlier else now, now)
+        if not earlier:
+            log(
+                "a model cannot be loaded",
+                logging.ERROR,
+                model=name,
+                version=version.number,
+                cause=repr(error),
+            )

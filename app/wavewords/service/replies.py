@@ -116,6 +116,8 @@ class ModelSummary(TypedDict):
     model: str
     live: int | None
     versions: list[VersionSummary]
+    damaged: bool
+    error: str | None
 
 
 class ModelList(TypedDict):

@@ -5,7 +5,6 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol, Self, get_args
 
 from wavewords import metrics
@@ -42,12 +41,17 @@ class Service:
         self.catalog = Catalog(self.store, self.registry)
         self.trainers = self._trainers()
         self.intake = Intake(self.store, settings, self.trainers.announce)
-        self.ready, self.stopping = threading.Event(), threading.Event()
+        self.stopping = threading.Event()
+        self._started = self._nothing_loads = False
 
     def __enter__(self) -> Self:
         self.trainers.start()
         if self.serving:
-            threading.Thread(target=self._keep_models_warm, daemon=True).start()
+            threading.Thread(target=self._track_readiness, daemon=True).start()
+            if self.store.blobs.remote:
+                threading.Thread(
+                    target=self.registry.keep_refreshing, args=[self.stopping], daemon=True
+                ).start()
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -64,12 +68,23 @@ class Service:
         raise_if_failed(version)
         return version
 
+    def check_ready(self) -> None:
+        """Raise unless this process should be sent calls."""
+        if self.stopping.is_set() or not self._started:
+            raise Unavailable("The service is starting or stopping. Try again shortly.", code="not_ready")
+        if self._nothing_loads:
+            raise Unavailable("None of the live models can be loaded; the log says why.", code="not_ready")
+
     def metrics(self) -> bytes:
-        jobs: Counter[str] = Counter()
-        with suppress(Unavailable):  # the other metrics matter most while the store is down
-            statuses = [one.status for record in self.store.records() for one in record.versions.values()]
-            jobs.update(dict.fromkeys(get_args(Status), 0) | Counter(statuses))
-        return metrics.exposition(jobs)
+        try:
+            records, errors = self.store.records()
+        except Unavailable:  # the other metrics matter most while the store is down
+            return metrics.exposition(None)
+        statuses = Counter(one.status for record in records for one in record.versions.values())
+        jobs = {status: statuses[status] for status in get_args(Status)}
+        return metrics.exposition(
+            metrics.StoreGauges(jobs, len(errors) + self.registry.count_failed(records))
+        )
 
     def _trainers(self) -> Trainers:
         if not self.settings.broker_url:
@@ -80,18 +95,27 @@ class Service:
             raise Unavailable("A broker needs the extra 'cluster': pip install '.[cluster]'.") from error
         return Broker(self.settings)
 
-    def _keep_models_warm(self) -> None:
-        while not (self.ready.is_set() or self.stopping.is_set()):
-            try:
-                if not self.registry.preload():
-                    self._compile_default()
-                self.ready.set()
-                log("ready")
-            except Unavailable as error:
-                log("not ready", logging.WARNING, cause=error.detail)
-                self.stopping.wait(1)
-        if self.store.blobs.remote:
-            self.registry.keep_refreshing(self.stopping)
+    def _track_readiness(self) -> None:
+        """Preload the models: at the start, after each new failure, and for as long as none loads."""
+        known_failures = None
+        while not self.stopping.is_set():
+            failures = {*self.registry.failures, *self.store.damaged}
+            if self._nothing_loads or failures != known_failures:
+                try:
+                    self._preload()
+                    known_failures = failures
+                except Unavailable as error:
+                    log("the models cannot be listed", logging.WARNING, cause=error.detail)
+            self.stopping.wait(1)
+
+    def _preload(self) -> None:
+        loaded, failed = self.registry.preload()
+        if not (loaded or self._started):
+            self._compile_default()
+        nothing_loads = failed > 0 and not loaded
+        if nothing_loads != self._nothing_loads or not self._started:
+            log("not ready" if nothing_loads else "ready", failed_models=failed)
+        self._nothing_loads, self._started = nothing_loads, True
 
     def _compile_default(self) -> None:
         """Warm the compiled code on a throwaway model, for a store that has none."""

@@ -3,23 +3,28 @@
 import errno
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from wavewords.errors import StorageFull, Unavailable, WavewordsError
-
-PARTIAL = ".partial"  # holds files until they are whole
-RESERVE, RESERVE_BYTES = ".reserve", 1 << 18  # given up on a full disk, to record a failure or a deletion
+from wavewords.store import reserve
+from wavewords.store.blobs import PARTIAL, Change
 
 
 class Folder:
     remote = False
+    write_interval = 0.0
 
     def __init__(self, root: str) -> None:
         self.root = os.path.abspath(os.path.expanduser(root))
+
+    def prepare(self) -> None:
+        if self.folders():
+            with self._locked():
+                reserve.refill(self.root)
 
     def read(self, key: str, size: int = -1) -> bytes | None:
         try:
@@ -39,19 +44,20 @@ class Folder:
         with self._staged(content) as staged, self._locked():
             if not Path(self.root, key).exists():
                 self._publish(staged, key)
-            if not Path(self.root, RESERVE).exists():
-                with suppress(StorageFull):
-                    self._replace(RESERVE, os.urandom(RESERVE_BYTES))  # random, so no disk compresses it
 
-    def update(self, key: str, change: Callable[[bytes | None], bytes | None]) -> None:
+    def update(self, key: str, change: Change, *, use_reserve: bool = False) -> None:
         with self._locked():
-            content = change(self.read(key))
-            if content is not None:
-                try:
-                    self._replace(key, content)
-                except StorageFull:
-                    Path(self.root, RESERVE).unlink(missing_ok=True)
-                    self._replace(key, content)
+            content = change(self.read(key), False)
+            if content is None:
+                return
+            try:
+                with self._staged(content) as staged:
+                    self._publish(staged, key)
+            except StorageFull:
+                if not (use_reserve and (spare := reserve.write_into_spare(self.root, content))):
+                    raise
+                self._publish(spare, key)
+            reserve.refill(self.root, len(content))
 
     def delete(self, key: str) -> None:
         path = Path(self.root, key)
@@ -60,6 +66,7 @@ class Folder:
             if path.parent.name.isdigit():
                 with suppress(OSError):  # the version still has other files
                     path.parent.rmdir()
+            reserve.refill(self.root)
 
     def files(self, folder: str) -> dict[str, float]:
         found = {}
@@ -70,7 +77,9 @@ class Folder:
         return found
 
     def folders(self) -> list[str]:
-        return next(os.walk(self.root), ("", [], []))[1]
+        with _translating_errors(), suppress(FileNotFoundError, NotADirectoryError):
+            return [path.name for path in Path(self.root).iterdir() if path.is_dir()]
+        return []
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -92,10 +101,6 @@ class Folder:
                 yield path
             finally:
                 path.unlink(missing_ok=True)
-
-    def _replace(self, key: str, content: bytes) -> None:
-        with self._staged(content) as staged:
-            self._publish(staged, key)
 
     def _publish(self, staged: Path, key: str) -> None:
         path = Path(self.root, key)

@@ -22,6 +22,10 @@ def record_key(name: str) -> str:
     return f"{model_folder(name)}/model.json"
 
 
+def last_number_key(name: str) -> str:
+    return f"{model_folder(name)}/last-number"
+
+
 def file_key(name: str, number: int, file: FileName) -> str:
     return f"{model_folder(name)}/{number}/{file}"
 

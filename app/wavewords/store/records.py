@@ -1,5 +1,6 @@
 """A model's record: its versions and which one is live, in one document that changes atomically."""
 
+import secrets
 import time
 import uuid
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from wavewords.errors import PENDING, Conflict, InvalidInput, NotFound, shown
 
 Status = Literal["queued", "training", "ready", "failed", "cancelled"]
+HISTORY_LENGTH = 128
 
 
 def new_id() -> str:
@@ -73,6 +75,22 @@ class ModelRecord(BaseModel):
     # Jobs up to this number were running at a rollback, and do not go live by themselves.
     rollback_watermark: int = Field(default=0, alias="outranked")
     versions: dict[int, VersionRecord] = {}
+    history: list[str] = []  # the latest earlier revisions, which tell a writer whether its put was applied
+
+    def is_intact(self, folder: str) -> bool:
+        """Whether a record that was read from this folder is complete and agrees with itself."""
+        ready = [number for number, one in self.versions.items() if one.status == "ready"]
+        return (
+            {"revision", "last_number", "live", "versions"} <= self.model_fields_set
+            and self.name.lower() == folder.lower()
+            and self.last_number >= 0
+            and all(0 < number == one.number <= self.last_number for number, one in self.versions.items())
+            and self.live in (None, *ready)
+        )
+
+    def start_revision(self) -> None:
+        self.history = [*self.history, self.revision][-HISTORY_LENGTH:]
+        self.revision = secrets.token_hex(8)  # short, since so many are kept
 
     def version(self, number: int) -> VersionRecord:
         if number not in self.require_versions().versions:

@@ -2,7 +2,7 @@
 
 import time
 
-from wavewords.store.folder import PARTIAL
+from wavewords.store.blobs import PARTIAL
 from wavewords.store.keys import FILE_KEY, FILES
 from wavewords.store.store import Store
 

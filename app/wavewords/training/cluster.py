@@ -71,6 +71,7 @@ class Broker:
 def run_worker(settings: Settings) -> None:
     """Run `wavewords worker`: train until told to stop, then put running jobs back in the queue."""
     store, broker, stop = Store(settings.models), Broker(settings), threading.Event()
+    store.prepare()
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for _ in range(settings.trainers):
         idle.put(Worker(settings))

@@ -8,18 +8,22 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from typing import TypeVar
 
 from wavewords.errors import StorageFull, TrainingFailed, Unavailable, WavewordsError
 from wavewords.logs import log
 from wavewords.store.jobs import JobQueue
 from wavewords.store.records import ModelRecord, VersionRecord, new_id
 from wavewords.store.store import Store
+from wavewords.training.lease import Lease
 from wavewords.training.promotion import make_ready
 from wavewords.training.worker import Worker, WorkerDied
 
-RENEW_SECONDS = 0.5
-SLOWEST_WRITE = 2e6  # bytes a second: the lease is not renewed while the files are written
+Result = TypeVar("Result")
+
+CHECK_SECONDS = 0.5
 
 
 class _ClaimLost(Exception):
@@ -35,7 +39,8 @@ class Attempt:
         self.store, self.name, self.number, self.worker, self.stop = store, name, number, worker, stop
         self.settings, self.jobs = worker.settings, JobQueue(store)
         self.claim = new_id()
-        self.renewed = time.monotonic()
+        self.lease = Lease(self.settings.job_lease_seconds, store.blobs.write_interval)
+        self.checked, self.progress = time.monotonic(), 0.0
 
     def run(self) -> None:
         """Claim the job and train it, then delete the files that are no longer needed."""
@@ -52,10 +57,10 @@ class Attempt:
 
     def _claim(self, record: ModelRecord) -> int | None:
         version = record.versions.get(self.number)
-        if version is None or not (version.claimable or version.claim == self.claim):
+        if version is None or not version.claimable:
             return None
         version.status, version.claim, version.progress = "training", self.claim, 0
-        version.lease = time.time() + self.settings.job_lease_seconds
+        self.lease.extend(record, version)
         version.attempts += 1
         return version.attempts
 
@@ -68,40 +73,50 @@ class Attempt:
             self._train()
         except (WorkerDied, Unavailable) as cause:  # while the store is down, this cannot be recorded either
             self._log("attempt failed", logging.WARNING, cause=str(cause))
-            return (
+            if attempts == allowed:
                 self._fail(_out_of_attempts(allowed, str(cause)))
-                if attempts == allowed
-                else self._release(attempts)
-            )
+            else:
+                self._release(attempts)
         except _Stopping:
             self._release(attempts - 1)  # no fault of the job's
         except WavewordsError as error:
             self._fail(error)
 
     def _train(self) -> None:
-        job = self.jobs.read(self.name, self.number)
+        job = self._while_renewing(lambda: self.jobs.read(self.name, self.number))
         if job is None:
             raise TrainingFailed("The job's data is no longer in the store. Send it again.")
         card, files = self.worker.train(job, self._tick)
-        self._renew(0.99, sum(map(len, files.values())) / SLOWEST_WRITE)
-        self.store.write_files(self.name, self.number, files)
+        self._while_renewing(lambda: self.store.write_files(self.name, self.number, files))
         self._edit(lambda record, version: make_ready(record, version, card))
         self._log("job finished")
+
+    def _while_renewing(self, transfer: Callable[[], Result]) -> Result:
+        """Run a transfer in a thread, since a large one may outlast the lease."""
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(transfer)
+            while not wait([future], CHECK_SECONDS).done:
+                self._renew()
+            return future.result()
 
     def _tick(self, progress: float) -> None:
         if self.stop.is_set():
             raise _Stopping
-        if time.monotonic() - self.renewed > RENEW_SECONDS:
-            with suppress(Unavailable, StorageFull):  # train on: the store may be back in time
-                self._renew(progress)
-            self.renewed = time.monotonic()
+        self.progress = round(min(progress, 0.99), 3)
+        if time.monotonic() - self.checked > CHECK_SECONDS:
+            self._renew()
 
-    def _renew(self, progress: float, extra_seconds: float = 0) -> None:
+    def _renew(self) -> None:
+        """Check the claim, and if it is time, extend the lease and record the progress."""
+
         def renew(record: ModelRecord, version: VersionRecord) -> None:
-            version.progress = round(min(progress, 0.99), 3)
-            version.lease = time.time() + self.settings.job_lease_seconds + extra_seconds
+            if self.lease.is_due(record, version):
+                self.lease.extend(record, version)
+                version.progress = self.progress
 
-        self._edit(renew)
+        with suppress(Unavailable, StorageFull):  # work on: the store may be back in time
+            self._edit(renew)
+        self.checked = time.monotonic()
 
     def _release(self, attempts: int) -> None:
         """Put the job back in the queue."""
@@ -118,9 +133,9 @@ class Attempt:
             version.error, version.error_code = error.detail, error.code
 
         self._log("job failed", logging.WARNING, cause=error.detail)
-        self._edit(fail)
+        self._edit(fail, use_reserve=True)
 
-    def _edit(self, edit: Callable[[ModelRecord, VersionRecord], None]) -> None:
+    def _edit(self, edit: Callable[[ModelRecord, VersionRecord], None], *, use_reserve: bool = False) -> None:
         """Change the version's record, if the claim is still this attempt's."""
 
         def if_ours(record: ModelRecord) -> None:
@@ -129,7 +144,7 @@ class Attempt:
                 raise _ClaimLost
             edit(record, version)
 
-        self.store.change(self.name, if_ours)
+        self.store.change(self.name, if_ours, use_reserve=use_reserve)
 
     def _log(self, event: str, level: int = logging.INFO, **fields: object) -> None:
         log(event, level, model=self.name, version=self.number, **fields)

@@ -1,13 +1,14 @@
 // The list of models.
 
 import { call, path } from "./api.js";
-import { badge, count, figure, h, percent, quiet, show } from "./dom.js";
+import { attempt, badge, count, figure, h, percent, problem, quiet, show } from "./dom.js";
 
 export async function homePage(page) {
   const { models } = await call("GET", "models");
   const train = h("a", { class: "button primary", href: "#/train" }, "Train a model");
   if (!models.length) return show(page, welcome(train));
-  show(page, h("div", { class: "bar" }, h("h1", {}, "Models"), train), h("div", { class: "tiles" }, models.map(tile)));
+  const tiles = models.map((one) => (one.damaged ? damagedTile(one, page) : tile(one)));
+  show(page, h("div", { class: "bar" }, h("h1", {}, "Models"), train), h("div", { class: "tiles" }, tiles));
 }
 
 function welcome(train) {
@@ -17,6 +18,19 @@ function welcome(train) {
     h("pre", {}, "label,t1,t2,t3,t4,…\nok,0.1,0.4,0.3,0.2,…\nworn,0.2,1.9,-1.4,0.8,…"),
     h("p", {}, train),
     quiet("No data at hand? ", h("code", {}, "wavewords serve --demo"), " adds a model of generated vibration."),
+  );
+}
+
+function damagedTile({ model, error }, page) {
+  const outlet = h("div");
+  const remove = () => call("DELETE", path("models", model)).then(() => homePage(page));
+  const onclick = ({ currentTarget }) =>
+    confirm(`Delete ${model} and the files of all its versions?`) && attempt(currentTarget, outlet, remove);
+  return h("section", { class: "card stack" },
+    h("div", { class: "bar" }, h("h2", {}, model), badge("damaged", "failed")),
+    problem(error),
+    h("p", {}, h("button", { onclick }, "Delete")),
+    outlet,
   );
 }
 
