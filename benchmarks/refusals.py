@@ -1,4 +1,4 @@
-"""Requests past each default limit, sent to a server whose memory is capped at 1 GB.
+"""Requests past each default limit, sent to a server whose processes are each capped at 1 GB.
 
 python -m benchmarks.refusals
 """
@@ -12,12 +12,12 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import openpyxl
 
 from benchmarks.common import print_table
+from benchmarks.memory import peak_memory, reset_peak_memory
 from tests.servers import Server
 from tests.signals import UP, up_and_zig
 
@@ -75,6 +75,8 @@ def cases(bundle: bytes) -> Iterator[tuple[str, str, dict[str, Any]]]:
     yield "JSON nested a million deep", TRAIN, {"content": b"[" * 10**6}
     yield "100 million empty lists", BATCH, repeated(series, b"[]", 10**8, b"]}")
     yield "100 million samples in JSON", RECORDING, repeated(series, b"0", 10**8, b"]}")
+    yield "One series too many, 65 MB", BATCH, repeated(series, b"[%b0.25]" % (b"0.25," * 64), 200_001, b"]}")
+    yield "4 million channels", "/classify?model=m", repeated(series, b"[1]", 4 * 10**6, b"]}")
     yield "A million series", TRAIN, repeated(series, b"[1,2,3,4]", 10**6, labelled)
     yield (
         "A series of 15 million samples",
@@ -127,15 +129,15 @@ def main() -> None:
             bundle = server.http.get("/models/m/versions/1/bundle").content
         capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))}
         with Server(folder, options=capped) as server:
-            process = Path(f"/proc/{server.await_ready().process.pid}")
+            server.await_ready()
 
             def rows() -> Iterator[list[object]]:
                 for name, path, request in cases(bundle):
-                    (process / "clear_refs").write_text("5")  # starts the peak afresh
+                    reset_peak_memory(server)
                     began = time.perf_counter()
                     reply = server.http.post(path, **request)
                     seconds = time.perf_counter() - began
-                    peak = int((process / "status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+                    peak = peak_memory(server)
                     statuses.append(reply.status_code)
                     yield [name, reply.status_code, reply.json().get("code", ""), f"{seconds:.2f}", peak]
 

@@ -28,7 +28,7 @@ class Limits(BaseModel):
     max_reply_values: PositiveInt = 50_000_000
 
     def enforce(self, setting: str, amount: float, what: str) -> None:
-        """Refuses `amount` if it is past the limit. `what` names it, as in "The number of series"."""
+        """Refuse `amount` if it is past the limit. `what` names it, as in "The number of series"."""
         limit: int = getattr(self, setting)
         if amount > limit:
             raise LimitExceeded(
@@ -36,8 +36,11 @@ class Limits(BaseModel):
                 f"Send less, or raise WAVEWORDS_{setting.upper()}."
             )
 
-    def enforce_json(self, text: bytes, array_values: int = 0) -> None:
-        """Before parsing. A Python number takes 32 bytes, a string or list about 100, an array's number 8."""
-        containers = text.count(b"[") + text.count(b"{")
-        size = 32 * text.count(b",") + 100 * containers + 25 * text.count(b'"') + 8 * array_values
+    def enforce_json(self, text: bytes) -> None:
+        """Refuse, unparsed, a JSON text that would take too much memory."""
+        self.enforce_json_counts(text.count(b"[") + text.count(b"{"), text.count(b","), text.count(b'"'))
+
+    def enforce_json_counts(self, containers: int, commas: int, quotes: int, in_arrays: int = 0) -> None:
+        """Do the same from counts. A list takes about 100 bytes, a number 32, and one in an array 8."""
+        size = 100 * containers + 32 * commas + 25 * quotes + 8 * in_arrays
         self.enforce("max_unpacked_bytes", size, "The memory, in bytes, that this JSON would unpack to")

@@ -78,7 +78,7 @@ def test_an_offer_to_upgrade_is_ignored_however_the_body_comes(server, connect):
     connection.sendall(BODY)
     assert read_reply(connection)["label"] == "up"
     chunked = head(None, OFFER) + b"%x\r\n%b\r\n0\r\n\r\n" % (len(BODY), BODY)
-    last = head(len(BODY), b"Connection: close, Upgrade\r\nUpgrade: websocket\r\n") + BODY
+    last = head(len(BODY), b"Connection: close\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n") + BODY
     connection.sendall(chunked + head(len(BODY), OFFER) + BODY + last)
     assert read_all(connection).count(b'"label":"up"') == 3
 

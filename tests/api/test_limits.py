@@ -19,6 +19,7 @@ from wavewords.limits import Limits
 
 SMALL = {
     "max_classify_bytes": 2000,
+    "max_command_bytes": 20,
     "max_upload_bytes": 100_000,
     "max_series": 20,
     "max_length": 100,
@@ -76,6 +77,12 @@ def test_a_body_past_its_routes_limit_is_refused(tight, how):
 
     assert (post("/classify").status_code, post("/classify").json()["code"]) == (413, "body_too_large")
     assert post("/classify/batch").json()["results"][0]["label"] == "up"
+
+
+def test_a_promotion_has_a_limit_of_its_own(tight):
+    assert tight.http.put("/models/m/live", content=b'{"version": 1}'.ljust(20)).is_success
+    refused = tight.http.put("/models/m/live", content=b'{"version": 1}'.ljust(21))
+    assert refused.status_code == 413 and "WAVEWORDS_MAX_COMMAND_BYTES" in refused.json()["detail"]
 
 
 def test_too_many_requests_in_flight_get_a_503_but_the_probes_do_not(tight):

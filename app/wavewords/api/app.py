@@ -1,8 +1,9 @@
 """The ASGI application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from functools import cache, partial
+from io import BytesIO
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -13,6 +14,7 @@ from starlette.routing import Route
 from wavewords import __version__, web
 from wavewords.api import classify, inference, models, probes
 from wavewords.api.gate import Gate
+from wavewords.api.json_outline import outline_of
 from wavewords.api.keys import with_admin_key
 from wavewords.api.openapi import describe
 from wavewords.api.problems import framework_problem
@@ -27,10 +29,12 @@ def create_app(settings: Settings) -> FastAPI:
     """Build the application. It trains and loads models while its lifespan runs."""
     settings = with_admin_key(settings)
     service = Service(settings)
+    state = AppState(service)
+    outline_of(BytesIO(b"[]"), 2)  # loads its compiled code, which the event loop must not wait for
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with service:
+        with service, closing(state.pool):
             yield
 
     app = FastAPIOffline(
@@ -46,7 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # the gate does both
     )
-    app.state.wavewords = AppState(service)
+    app.state.wavewords = state
     for router in (classify.router, models.router, probes.router, inference.router, web.router):
         app.include_router(router)
     app.add_middleware(Gate, settings=settings, shortcut=Route("/classify", classify.classify))

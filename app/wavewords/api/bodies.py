@@ -2,7 +2,7 @@
 
 import asyncio
 import zlib
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
@@ -10,14 +10,15 @@ from typing import IO, Any
 from urllib.parse import parse_qsl
 
 from starlette.datastructures import FormData, UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
+from wavewords.api.forms import close_form, parse_form
 from wavewords.api.json_body import parse_json
-from wavewords.errors import BadRequest, BodyTooLarge, InvalidInput, StorageFull, shown
+from wavewords.api.json_outline import outline_of
+from wavewords.api.spool import IN_MEMORY, PIECE, discard, spooling
+from wavewords.errors import BadRequest, BodyTooLarge, InvalidInput, LimitExceeded, shown
 from wavewords.inputs.dataset import Files, Upload
 from wavewords.inputs.read import is_device_payload
-from wavewords.limits import MIB
 from wavewords.settings import Settings
 
 SMALL_BYTES = 1 << 17
@@ -27,26 +28,54 @@ _SPELLINGS = {"true": "1", "false": "0"}
 
 @dataclass
 class Body:
+    """A request's query, and its body as it came but for compression."""
+
     query: bytes
     settings: Settings
+    form_type: str | None  # the Content-Type, if it is a form
+    file: IO[bytes]
     size: int = 0
-    content: IO[bytes] | None = None
-    form: FormData | None = None
+    _form: FormData | None = None
 
     @property
     def small(self) -> bool:
-        """A file never is, as it may unpack to any size."""
-        return self.size <= SMALL_BYTES and self.form is None
+        """Whether it is quick to parse. A form never is, as a file may unpack to any size."""
+        return self.size <= SMALL_BYTES and not self.form_type
 
     def read(self) -> bytes:
-        if self.content is None:
-            raise BadRequest("This route takes JSON, not a form.")
-        return self.content.read()
+        self.file.seek(0)
+        return self.file.read(self.size)
+
+    def close(self) -> None:
+        """Close the files that `fields` took out of a form."""
+        if self._form:
+            close_form(self._form)
+
+    def check_limits(self, *, one_series: bool = False) -> None:
+        """Refuse, without parsing it, JSON that is too large or lists too many series or channels.
+
+        The readers apply the same limits exactly. This spares them what they would take seconds to refuse.
+        """
+        if self.form_type:
+            return
+        limits, outline = self.settings, outline_of(self.file, self.size)
+        for found in outline.long_lists:
+            is_series = found.depth == 0 or (found.depth, found.key) == (1, "series")
+            may_be_channels = is_series or (found.depth <= 2 and not found.key)
+            if is_series and not one_series:
+                limits.enforce("max_series", found.nested, "The number of series")
+            # Fewer channels are left to the readers, since in a batch a bad series fails alone.
+            elif may_be_channels and found.lists > max(limits.max_series, limits.max_channels):
+                raise LimitExceeded(
+                    f"A series has {found.lists:,} channels; the limit is {limits.max_channels:,} "
+                    "(WAVEWORDS_MAX_CHANNELS). Each inner list is a channel, not a time step."
+                )
+        outline.enforce(limits)
 
     def fields(self) -> dict[str, Any]:
-        """Parses the body, which for a large one is work for a thread. Files come as `series`."""
+        """Parse the query and the body. Files come as `series`."""
         query = self._text_fields(parse_qsl(self.query.decode("latin-1"))) if self.query else {}
-        fields = self._json_fields() if self.form is None else self._form_fields(self.form)
+        fields = self._form_fields(self.form_type) if self.form_type else self._json_fields()
         for name in query.keys() & fields.keys():
             _check_same(name, query[name], fields[name])
         return query | fields
@@ -57,8 +86,10 @@ class Body:
             return {"series": parsed}
         return parsed
 
-    def _form_fields(self, form: FormData) -> dict[str, Any]:
-        parts = form.multi_items()
+    def _form_fields(self, content_type: str) -> dict[str, Any]:
+        with spooling("form"):
+            self._form = parse_form(self.file, content_type, self.settings)
+        parts = self._form.multi_items()
         files = [part for name, part in parts if name == "file" and isinstance(part, UploadFile)]
         texts = [(name, part) for name, part in parts if isinstance(part, str)]
         if not files or len(files) + len(texts) < len(parts):
@@ -84,53 +115,32 @@ class Body:
         return [text.strip() for text in texts[0].split(",")]
 
 
-class _FormParser(MultiPartParser):
-    """Starlette's own drops, without a word, the last part of a form that is cut short."""
-
-    spool_max_size = 1 << 16
-    ended = False
-
-    def on_end(self) -> None:
-        self.ended = True
-
-
 def _check_same(name: str, *values: object) -> None:
     if len({_SPELLINGS.get(text.lower(), text) for text in map(str, values)}) > 1:
         raise InvalidInput(f"{shown(name)} is given twice, with different values. Send it once.")
 
 
 @asynccontextmanager
-async def received(request: Request, settings: Settings, limit: str) -> AsyncIterator[Body]:
-    """Takes in a body of at most the setting `limit`. A large one waits on disk, not in memory."""
+async def receive_body(request: Request, settings: Settings, limit: str) -> AsyncIterator[Body]:
+    """Take in a body of at most the setting `limit`. A large one waits on disk, not in memory."""
     headers = request.scope["header_map"]
     _check_size(int(headers.get(b"content-length", 0)), settings, limit)
-    body = Body(request.scope["query_string"], settings)
-    pieces = _pieces(request, body, limit)
-    with SpooledTemporaryFile(MIB) as spool:
+    content_type = headers.get(b"content-type", b"").decode("latin-1")
+    form_type = content_type if content_type.lower().startswith("multipart/form-data") else None
+    body = Body(request.scope["query_string"], settings, form_type, SpooledTemporaryFile(IN_MEMORY))  # noqa: SIM115
+    try:
         try:
-            if headers.get(b"content-type", b"").lower().startswith(b"multipart/form-data"):
-                parser = _FormParser(request.headers, pieces, max_files=settings.max_files, max_fields=2100)
-                body.form = await parser.parse()
-                if not parser.ended:
-                    await body.form.close()
-                    raise BadRequest("The form is cut short: it lacks its closing boundary.")
-            else:
-                async for piece in pieces:
-                    spool.write(piece)
-                spool.seek(0)
-                body.content = spool
-        except (MultiPartException, ValueError, LookupError, zlib.error) as error:
+            with spooling("body"):
+                await _fill(body, request, limit)
+        except zlib.error as error:
             raise BadRequest(f"The body cannot be read: {shown(str(error), 200)}.") from None
-        except OSError as error:
-            raise StorageFull(f"The body does not fit in the temporary folder: {error.strerror}.") from None
-        try:
-            yield body
-        finally:
-            if body.form is not None:
-                await body.form.close()
+        yield body
+    finally:
+        body.close()
+        discard(body.file, body.size)
 
 
-async def _pieces(request: Request, body: Body, limit: str) -> AsyncGenerator[bytes, None]:
+async def _fill(body: Body, request: Request, limit: str) -> None:
     encoding = request.scope["header_map"].get(b"content-encoding", b"identity").lower()
     if encoding not in (b"identity", b"gzip", b"deflate"):
         raise BadRequest(f"Content-Encoding may be gzip or deflate, not {shown(encoding.decode('latin-1'))}.")
@@ -145,13 +155,14 @@ async def _pieces(request: Request, body: Body, limit: str) -> AsyncGenerator[by
         _check_size(sent, body.settings, limit)
         while piece and not (inflater and inflater.eof):
             plain, piece = (
-                (inflater.decompress(piece, MIB), inflater.unconsumed_tail) if inflater else (piece, b"")
+                (inflater.decompress(piece, PIECE), inflater.unconsumed_tail) if inflater else (piece, b"")
             )
             body.size += len(plain)
             _check_size(body.size, body.settings, limit)
-            yield plain
+            body.file.write(plain)
             if piece:
                 await asyncio.sleep(0)  # a little input may unpack to a lot: let others run
+    body.file.flush()
 
 
 def _check_size(size: int, settings: Settings, limit: str) -> None:

@@ -6,16 +6,18 @@ from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
 
-from wavewords.api.bodies import Body, received
+from wavewords.api.bodies import Body, receive_body
+from wavewords.api.bulk import BulkService
 from wavewords.api.state import AppState, app_state, json_response
 from wavewords.errors import InvalidInput
+from wavewords.inputs.payloads.forms import is_one_series
 from wavewords.service import answers, timeline
 from wavewords.service.loading import LoadedModel
 from wavewords.service.requests import BatchRequest, ClassifyRequest, PredictRequest, RecordingRequest, parse
 from wavewords.settings import Settings
 
-Asked = TypeVar("Asked", bound=PredictRequest)
-Operation = Callable[[LoadedModel, Asked, Settings], object]
+Params = TypeVar("Params", bound=PredictRequest)
+Operation = Callable[[LoadedModel, Params, Settings], object]
 
 router = APIRouter(tags=["Classify"])
 
@@ -24,43 +26,60 @@ router = APIRouter(tags=["Classify"])
 async def classify(request: Request) -> Response:
     """The class of one series, and its vector."""
     state = app_state(request)
-    settings = state.settings
-    async with received(request, settings, "max_classify_bytes") as body:
-        if body.form is not None:
+    async with receive_body(request, state.settings, "max_classify_bytes") as body:
+        if body.form_type:
             raise InvalidInput("/classify takes JSON. Send a file to /classify/batch or /classify/recording.")
-        if not body.small:
-            return await state.work(partial(_answer, state, body, ClassifyRequest, answers.classify))
-        asked = parse(ClassifyRequest, body.fields())
-    served = await state.served(asked.model, asked.version)
-
-    def answer() -> Response:
-        return json_response(answers.classify(served, asked, settings))
-
-    # The hop to a thread would take longer than most answers do.
-    return answer() if served.quick and not asked.explain else await state.work(answer, small=True)
+        if body.small:
+            params = parse(ClassifyRequest, body.fields())
+            loaded = await state.model(params.model, params.version)
+            answer = partial(_respond, answers.classify, loaded, params, state.settings)
+            if loaded.quick and not params.explain:
+                return answer()  # the hop to a thread would take longer than most answers do
+            if answers.is_small(loaded, 1, vector=params.vector, explain=params.explain):
+                return await state.run_small(answer)
+        return await _in_bulk(state, body, ClassifyRequest, answers.classify)
 
 
 @router.post("/classify/batch")
 async def classify_batch(request: Request) -> Response:
     """The class of each of many series, as JSON or in files. A bad series fails alone."""
-    return await _in_bulk(request, BatchRequest, answers.classify_batch)
+    state = app_state(request)
+    async with receive_body(request, state.settings, "max_upload_bytes") as body:
+        if body.small:
+            params = parse(BatchRequest, body.fields())
+            loaded = await state.model(params.model, params.version)
+            many = isinstance(params.series, list) and not is_one_series(params.series)
+            count = len(params.series) if many else 1
+            if answers.is_small(loaded, count, vector=params.vector, explain=params.explain):
+                return await state.run_small(
+                    partial(_respond, answers.classify_batch, loaded, params, state.settings)
+                )
+            del params  # a call that waits its turn holds only its text
+        return await _in_bulk(state, body, BatchRequest, answers.classify_batch)
 
 
 @router.post("/classify/recording")
 async def classify_recording(request: Request) -> Response:
     """A timeline of a long recording, as JSON or in a file: each window's answer, and merged segments."""
-    return await _in_bulk(request, RecordingRequest, timeline.classify_recording)
-
-
-async def _in_bulk(request: Request, kind: type[Asked], operation: Operation[Asked]) -> Response:
     state = app_state(request)
-    async with received(request, state.settings, "max_upload_bytes") as body:
-        # A short recording with a small stride is still a lot of windows.
-        small = body.small and kind is BatchRequest
-        return await state.work(partial(_answer, state, body, kind, operation), small=small)
+    async with receive_body(request, state.settings, "max_upload_bytes") as body:
+        # Even a short recording, with a small stride, is a lot of windows.
+        return await _in_bulk(state, body, RecordingRequest, timeline.classify_recording)
 
 
-def _answer(state: AppState, body: Body, kind: type[Asked], operation: Operation[Asked]) -> Response:
-    asked = parse(kind, body.fields())
-    served = state.service.registry.get(asked.model, asked.version)
-    return json_response(operation(served, asked, state.settings))
+async def _in_bulk(state: AppState, body: Body, kind: type[Params], operation: Operation[Params]) -> Response:
+    check = partial(body.check_limits, one_series=kind is not BatchRequest)
+    return await state.run_bulk(partial(_parse_and_respond, kind, operation), body, check)
+
+
+def _parse_and_respond(
+    kind: type[Params], operation: Operation[Params], service: BulkService, body: Body
+) -> Response:
+    params = parse(kind, body.fields())
+    return _respond(operation, service.model(params.model, params.version), params, service.settings)
+
+
+def _respond(
+    operation: Operation[Params], loaded: LoadedModel, params: Params, settings: Settings
+) -> Response:
+    return json_response(operation(loaded, params, settings))

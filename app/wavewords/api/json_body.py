@@ -1,50 +1,41 @@
-"""JSON text to Python values, with its cost known before it is paid."""
+"""Parsing a JSON body, once its outline has shown that it is within the limits."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
+from io import BytesIO
+from typing import IO, Any
 
 import numpy as np
 from pydantic_core import from_json
 
+from wavewords.api.json_outline import LONG, LongList, outline_of
 from wavewords.engine.arrays import Array
 from wavewords.errors import BadRequest
 from wavewords.limits import Limits
 
-LONG = 1 << 16  # bytes of text from which a list of numbers goes straight into an array
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
-# Strings match too, closed or not, so that no part of the text is searched twice.
-_LONG_LIST = re.compile(
-    rb'"(?:labels|sources|shape)"\s*+:\s*+\[|"(?:[^"\\]++|\\.)*+"?|(\[[-+.,\deE\snulNa]{%d,}+\])' % LONG,
-    re.DOTALL,
-)
 _NOT_INT64 = re.compile(rb"[.eEnN]|[1-8]\d{19}|9\d{18}")
-_MARK = "\0array "
 
 
 def parse_json(text: bytes, limits: Limits) -> Any:
-    """Accepts the bare NaN that Python clients send. Long lists of numbers come back as arrays."""
+    """Parse JSON, with the bare NaN that Python clients send. Long lists of numbers come back as arrays."""
     text = text.removeprefix(b"\xef\xbb\xbf")
-    containers = text.count(b"[") + text.count(b"{")
-    arrays: dict[str, tuple[int, int]] = {}
-    rest = text
-    if len(text) > LONG:
-        values = text.count(b",")
-        if values > 1000 * (containers + text.count(b'"')):
-            rest = _without_long_lists(text, arrays)
-        limits.enforce_json(rest, sum(text.count(b",", *span) for span in arrays.values()))
-    if containers > limits.max_nesting:
-        limits.enforce("max_nesting", _depth(rest), "The JSON's depth of nesting")
-    parsed = _loads(rest)
-    return _with_arrays(parsed, text, arrays) if arrays else parsed
+    if len(text) <= LONG and text.count(b"[") + text.count(b"{") <= limits.max_nesting:
+        return _loads(text)
+    outline = outline_of(BytesIO(text), len(text))
+    outline.enforce(limits)
+    if not (arrays := outline.arrays):
+        return _loads(text)
+    spans = {f"\0list {one.start}": (one.start, one.end) for one in arrays}
+    return _with_arrays(_loads(without_lists(BytesIO(text), len(text), arrays)), text, spans)
 
 
-def _depth(text: bytes) -> int:
-    if b"\\" in text:
-        text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(text.translate(None, _NOT_STRUCTURE), np.uint8)
-    quoted = np.logical_xor.accumulate(marks == ord('"'))
-    return int(_STEP[marks[~quoted]].cumsum(dtype=np.int32).max(initial=0))
+def without_lists(file: IO[bytes], size: int, lists: Iterable[LongList]) -> bytes:
+    """Return the file's first `size` bytes, with a marker string in place of each of these lists."""
+    pieces, position = [], file.seek(0)
+    for one in lists:
+        pieces += [file.read(one.start - position), b'"\\u0000list %d"' % one.start]
+        position = file.seek(one.end)
+    return b"".join([*pieces, file.read(size - position)])
 
 
 def _loads(text: bytes) -> Any:
@@ -52,16 +43,6 @@ def _loads(text: bytes) -> Any:
         return from_json(text, allow_inf_nan=True, cache_strings="keys")
     except ValueError as error:
         raise BadRequest(f"The body is not valid JSON: {error}.", code="invalid_json") from None
-
-
-def _without_long_lists(text: bytes, arrays: dict[str, tuple[int, int]]) -> bytes:
-    def mark(match: re.Match[bytes]) -> bytes:
-        if match.lastindex is None:
-            return match[0]
-        arrays[f"{_MARK}{match.start()}"] = match.span()
-        return b'"\\u0000array %d"' % match.start()
-
-    return _LONG_LIST.sub(mark, text)
 
 
 def _with_arrays(value: Any, text: bytes, arrays: dict[str, tuple[int, int]]) -> Any:
@@ -73,7 +54,7 @@ def _with_arrays(value: Any, text: bytes, arrays: dict[str, tuple[int, int]]) ->
 
 
 def _array(text: bytes, start: int, end: int) -> Array:
-    """Parsed a piece at a time, so that its numbers are never all Python objects at once."""
+    """Parse a list of numbers a piece at a time, so that they are never all Python objects at once."""
     whole = not _NOT_INT64.search(text, start, end)  # a float would round a time in nanoseconds
     array, filled = np.empty(text.count(b",", start, end) + 1, np.int64 if whole else np.float64), 0
     while start < end - 1:

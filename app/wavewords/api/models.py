@@ -3,14 +3,17 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 
-from wavewords.api.bodies import received
+from wavewords.api.bodies import Body, receive_body
+from wavewords.api.bulk import BulkService
 from wavewords.api.state import app_state, json_response
 from wavewords.errors import PENDING, InvalidInput, Unavailable, raise_if_failed
 from wavewords.inputs.dataset import Files
+from wavewords.inputs.layout import Layout
 from wavewords.names import check_name
 from wavewords.service import answers
 from wavewords.service.replies import Version
@@ -28,14 +31,14 @@ async def train(name: str, request: Request) -> Response:
     """
     state, key = app_state(request), request.headers.get("idempotency-key")
     check_name(name)
-    async with received(request, state.settings, "max_upload_bytes") as body:
-
-        def queue() -> tuple[Version, float]:
-            asked = parse(TrainRequest, body.fields())
-            number = state.service.intake.train(name, asked, key)
-            return state.service.catalog.version(name, number), asked.wait
-
-        version, wait = await state.work(queue)
+    async with receive_body(request, state.settings, "max_upload_bytes") as body:
+        params = parse(TrainRequest, body.fields()) if body.small else None
+        if params and params.layout == Layout():  # with no window or rate to swell it, the data stays small
+            queue = partial(state.service.intake.train, name, params, key)
+            number, wait = await state.run_bulk_in_thread(queue), params.wait
+        else:
+            number, wait = await state.run_bulk(partial(_queue_job, name, key), body, body.check_limits)
+    version = await to_thread.run_sync(state.service.catalog.version, name, number)
     version = await _wait(state.service, version, wait)
     raise_if_failed(version)
     return _new_version(version)
@@ -45,14 +48,8 @@ async def train(name: str, request: Request) -> Response:
 async def evaluate(name: str, request: Request) -> Response:
     """A report on how well the model classifies labelled data, sent as for training."""
     state = app_state(request)
-    async with received(request, state.settings, "max_upload_bytes") as body:
-
-        def report() -> Response:
-            asked = parse(EvaluateRequest, body.fields())
-            served = state.service.registry.get(name, asked.version)
-            return json_response(answers.evaluate(served, asked, state.settings))
-
-        return await state.work(report)
+    async with receive_body(request, state.settings, "max_upload_bytes") as body:
+        return await state.run_bulk(partial(_evaluate, name), body, body.check_limits)
 
 
 @router.get("")
@@ -78,9 +75,11 @@ def delete_model(name: str, request: Request) -> Response:
 async def promote(name: str, request: Request) -> Response:
     """Makes a version live: a newer one, or an older one to roll back."""
     state = app_state(request)
-    async with received(request, state.settings, "max_command_bytes") as body:
-        asked = parse(PromoteRequest, body.fields())
-    return json_response(await to_thread.run_sync(state.service.catalog.promote, name, asked.version))
+    async with receive_body(request, state.settings, "max_command_bytes") as body:
+        if body.form_type:
+            raise InvalidInput('Send the version as JSON, such as {"version": 2}.')
+        params = parse(PromoteRequest, body.fields())
+    return json_response(await to_thread.run_sync(state.service.catalog.promote, name, params.version))
 
 
 @router.get("/{name}/versions/{number}")
@@ -114,18 +113,29 @@ def export_bundle(name: str, number: int, request: Request) -> Response:
 async def import_bundle(name: str, request: Request) -> Response:
     """Adds an exported bundle as a new version."""
     state = app_state(request)
-    async with received(request, state.settings, "max_model_bytes") as body:
+    async with receive_body(request, state.settings, "max_model_bytes") as body:
 
         def add() -> Version:
-            fields = body.fields() if body.form else {}
+            fields = body.fields() if body.form_type else {}
             files = fields.pop("series", None)
             if not isinstance(files, Files) or len(files.uploads) > 1:
                 raise InvalidInput("Send one bundle as a form, as in: curl -F file=@pump-3.npz")
-            asked = parse(ImportRequest, fields)
-            number = state.service.intake.import_bundle(name, files.uploads[0].file.read(), asked)
+            params = parse(ImportRequest, fields)
+            number = state.service.intake.import_bundle(name, files.uploads[0].file.read(), params)
             return state.service.catalog.version(name, number)
 
-        return _new_version(await state.work(add))
+        return _new_version(await state.run_bulk_in_thread(add))
+
+
+def _queue_job(name: str, key: str | None, service: BulkService, body: Body) -> tuple[int, float]:
+    """Queue a training job. Returns its version's number, and the seconds that the caller will wait."""
+    params = parse(TrainRequest, body.fields())
+    return service.intake.train(name, params, key), params.wait
+
+
+def _evaluate(name: str, service: BulkService, body: Body) -> Response:
+    params = parse(EvaluateRequest, body.fields())
+    return json_response(answers.evaluate(service.model(name, params.version), params, service.settings))
 
 
 async def _wait(service: Service, version: Version, seconds: float) -> Version:

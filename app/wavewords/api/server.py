@@ -60,7 +60,7 @@ def serve(settings: Settings) -> None:
             server_header=False,
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=GRACE_SECONDS,
-            timeout_worker_healthcheck=60,  # a large body may hold the GIL for seconds
+            timeout_worker_healthcheck=60,  # loading a large model may hold the GIL for seconds
         )
         if settings.workers > 1:
             Multiprocess(config, [listener]).run()

@@ -1,20 +1,18 @@
-"""What the routes share: the service, and the threads that do its heavy work."""
+"""What the routes share: the service, and the threads and processes that do its heavy work."""
 
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
+from wavewords.api.bodies import SMALL_BYTES, Body
+from wavewords.api.bulk import BulkPool, Result, Task
 from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import to_json
 from wavewords.service.service import Service
-
-Result = TypeVar("Result")
-
 
 SMALL_AT_ONCE = 8
 
@@ -22,15 +20,17 @@ SMALL_AT_ONCE = 8
 class AppState:
     def __init__(self, service: Service) -> None:
         self.service, self.settings = service, service.settings
-        self._small, self._bulk = CapacityLimiter(SMALL_AT_ONCE), CapacityLimiter(self.settings.max_bulk_work)
+        self.pool = BulkPool(service)
+        self._small = CapacityLimiter(SMALL_AT_ONCE)
+        self._bulk, self._checks = (CapacityLimiter(self.settings.max_bulk_work) for _ in range(2))
         self._loading: dict[tuple[str, int | None], asyncio.Event] = {}
 
-    async def served(self, name: str, number: int | None) -> LoadedModel:
-        """When a new version goes live, one call loads it, and the others need not queue for a thread."""
+    async def model(self, name: str, number: int | None) -> LoadedModel:
+        """Return that version, or the live one. If it is not loaded, one call loads it for all who wait."""
         registry, key = self.service.registry, (name, number)
         if found := registry.loaded(*key):
             return found
-        load = partial(self.work, partial(registry.get, *key), small=True)
+        load = partial(self.run_small, partial(registry.get, *key))
         if key in self._loading:
             await self._loading[key].wait()
             return registry.loaded(*key) or await load()  # looked up anew, as that load may predate a change
@@ -41,9 +41,19 @@ class AppState:
             del self._loading[key]
             done.set()
 
-    async def work(self, task: Callable[[], Result], *, small: bool = False) -> Result:
-        """Only a few memory-hungry tasks run at once, and a device's small call never waits for them."""
-        return await to_thread.run_sync(task, limiter=self._small if small else self._bulk)
+    async def run_small(self, task: Callable[[], Result]) -> Result:
+        """Run a short task in a thread. It never waits for bulk work."""
+        return await to_thread.run_sync(task, limiter=self._small)
+
+    async def run_bulk(self, task: Task[Result], body: Body, check: Callable[[], None]) -> Result:
+        """Run a task in a bulk process. `check` may refuse a large body first, with no wait for a turn."""
+        if body.size > SMALL_BYTES:
+            await to_thread.run_sync(check, limiter=self._checks)
+        return await self.run_bulk_in_thread(partial(self.pool.run, task, body))
+
+    async def run_bulk_in_thread(self, task: Callable[[], Result]) -> Result:
+        """Run a task in a thread, as one of the `max_bulk_work` that may run at once."""
+        return await to_thread.run_sync(task, limiter=self._bulk)
 
 
 def app_state(request: Request) -> AppState:

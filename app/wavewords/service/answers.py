@@ -1,6 +1,8 @@
 """Classifying series, and judging a model on labelled ones."""
 
+from collections import Counter
 from collections.abc import Iterator
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from wavewords import metrics
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
 from wavewords.engine.groups import group_series
+from wavewords.engine.occlusion import MOST_PATCHES
 from wavewords.engine.scoring import make_report
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.dataset import Reading
@@ -16,6 +19,35 @@ from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import Answer, BatchAnswer, Evaluation, Failed, Prediction, Result
 from wavewords.service.requests import BatchRequest, ClassifyRequest, EvaluateRequest
 from wavewords.settings import Settings
+
+SMALL_PREDICTIONS, SMALL_REPLY_VALUES = 64, 250_000
+EXACT_RELEVANCE_COST = 8  # in predictions
+
+
+def count_predictions(model: str, counts: dict[str, int], novel: int, limit: int) -> None:
+    """Add to the metrics: the predictions of each label, and how many were novel."""
+    for label, count in counts.items():
+        metrics.PREDICTIONS.add(count, limit, model, label)
+    if novel:
+        metrics.NOVEL.add(novel, limit, model)
+
+
+# A process that serves no metrics replaces it, to hand its counts to one that does.
+prediction_counter = ContextVar("prediction_counter", default=count_predictions)
+
+
+def is_small(served: LoadedModel, count: int, *, vector: bool, explain: bool = False) -> bool:
+    """Whether answering `count` series is short work with a short reply, whatever the request's size."""
+    card, bundle = served.model.card, served.model.bundle
+    cost = 1
+    if explain:
+        exact = card.method == "multibrief" and bundle.classifier.direction(0) is not None
+        cost = EXACT_RELEVANCE_COST if exact else MOST_PATCHES
+    if count == 1 and cost < MOST_PATCHES:  # a device's call, however slow its model
+        return True
+    samples = card.signature.channels * card.signature.longest
+    values = len(served.keys) + vector * bundle.vectorizer.size + explain * 2 * samples
+    return served.quick and count * cost <= SMALL_PREDICTIONS and count * values <= SMALL_REPLY_VALUES
 
 
 def classify(served: LoadedModel, request: ClassifyRequest, settings: Settings) -> Answer:
@@ -88,10 +120,9 @@ def predict(served: LoadedModel, batch: Batch, vectors: bool, settings: Settings
     width = len(served.keys) + vectors * bundle.vectorizer.size
     settings.enforce("max_reply_values", len(batch) * width, "The reply's number of values")
     answers = bundle.answer(batch, vectors=vectors, threads=settings.cores if len(batch) > 1 else 1)
-    for number in answers.classes.tolist():
-        metrics.PREDICTIONS.add(1, settings.max_metric_series, served.name, served.keys[number])
-    if novel := sum(novelty > 1 for novelty in answers.novelty.tolist()):
-        metrics.NOVEL.add(novel, settings.max_metric_series, served.name)
+    counts = {served.keys[number]: count for number, count in Counter(answers.classes.tolist()).items()}
+    novel = sum(novelty > 1 for novelty in answers.novelty.tolist())
+    prediction_counter.get()(served.name, counts, novel, settings.max_metric_series)
     return answers
 
 

@@ -13,7 +13,7 @@ from wavewords.inputs.dataset import Label
 from wavewords.inputs.labels import checked
 from wavewords.inputs.names import tidy
 from wavewords.inputs.payloads import devices
-from wavewords.inputs.samples import FORMS, empty, owned, place, unpack
+from wavewords.inputs.samples import FORMS, check_channels, empty, owned, place, unpack
 from wavewords.inputs.traces.clock import read_clock
 from wavewords.inputs.traces.dates import is_date
 from wavewords.inputs.traces.roles import Column, Kind, assign, channels, names_of
@@ -63,6 +63,11 @@ def _plain(lists: list[Any], where: str, context: Context, names: list[str] | No
     for at, channel in enumerate(lists):
         if not is_list(channel):
             raise InvalidInput(f"{place(where, at, names)}: expected a list, got {shown(channel)}. {FORMS}")
+    if len(lists) > context.limits.max_channels:  # unpacking each would be slow, and most likely in vain
+        if context.signature:
+            check_channels((len(lists), len(lists[0])), context.signature, where)
+        else:
+            context.limits.enforce("max_channels", len(lists), f"{where}: the number of channels")
     context.spend(len(lists) * len(lists[0]))
     return Trace(where, unpack(lists, where, names), names)
 
