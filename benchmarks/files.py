@@ -7,7 +7,6 @@ Memory is read from /proc, so that part needs Linux.
 
 import argparse
 import json
-import re
 import resource
 import tempfile
 import time
@@ -23,12 +22,13 @@ import pyarrow as pa
 from pyarrow import csv
 from threadpoolctl import threadpool_limits
 
+from benchmarks.memory import peak_memory, reset_peak_memory
 from benchmarks.refusals import CAP
 from tests.servers import Server
 from wavewords.inputs.dataset import Files, Signature, Upload
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_arrays, read_labelled, read_series
-from wavewords.limits import Limits
+from wavewords.limits import MIB, Limits
 
 RATE, WINDOW, EPOCH_NS = 100, 256, 1_700_000_000 * 10**9
 MB = 1e6
@@ -106,8 +106,11 @@ def calls() -> Iterator[str]:
     yield f"| 50,000 lists of 256, to train on | {cpu_seconds(work):.2f} s |"
 
 
-def memory(pid: int, field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+def server_seconds(server: Server) -> float:
+    """The CPU time of a server and its bulk processes so far."""
+    return sum(
+        sum(one.cpu_times()[:2]) for one in (psutil.Process(server.process.pid), *server.descendants())
+    )
 
 
 def send(server: Server, path: Path) -> int:
@@ -152,11 +155,10 @@ def recordings(folder: Path, samples: int) -> Iterator[str]:
             train(server, channels)
             send(server, write(steps(200 * WINDOW, channels, time_as), path))
             write(steps(count // len(channels), channels, time_as), path)
-            process = psutil.Process(server.process.pid)
-            Path(f"/proc/{process.pid}/clear_refs").write_text("5")  # resets the peak
-            before, spent = memory(process.pid, "VmRSS"), sum(process.cpu_times()[:2])
+            reset_peak_memory(server)
+            before, spent = peak_memory(server), server_seconds(server)
             assert abs(send(server, path) - count // len(channels) // WINDOW) <= 1
-            rise, spent = memory(process.pid, "VmHWM") - before, sum(process.cpu_times()[:2]) - spent
+            rise, spent = (peak_memory(server) - before) * MIB, server_seconds(server) - spent
         body = path.stat().st_size
         yield (
             f"| {name} | {count:,} | {body / MB:.0f} | {spent:.2f} | {spent / count * 1e6:.2f} | "
@@ -165,8 +167,8 @@ def recordings(folder: Path, samples: int) -> Iterator[str]:
 
 
 def untidy(folder: Path) -> Iterator[str]:
-    """Long recordings that need mending, each sent to a new server whose memory is capped at 1 GB."""
-    yield "| Recording | Body, MB | Windows | Server CPU, s | Peak memory, MB |\n|---|---|---|---|---|"
+    """Long recordings that need mending, each sent to a new server with 1 GB for each process."""
+    yield "| Recording | Body, MB | Windows | Server CPU, s | Summed peaks, MB |\n|---|---|---|---|---|"
     rng, path = np.random.default_rng(0), folder / "untidy.csv"
     capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))}
     digits = partial(rng.integers, 0, 10)
@@ -184,10 +186,9 @@ def untidy(folder: Path) -> Iterator[str]:
     ):
         csv.write_csv(pa.table(make()), path)
         with Server(folder / "untidy", options=capped) as server:
-            process = psutil.Process(server.await_ready().process.pid)
-            spent = sum(process.cpu_times()[:2])
+            spent = server_seconds(server.await_ready())
             windows = send(server, path)
-            peak, spent = memory(process.pid, "VmHWM"), sum(process.cpu_times()[:2]) - spent
+            peak, spent = peak_memory(server) * MIB, server_seconds(server) - spent
         yield f"| {name} | {path.stat().st_size / MB:.0f} | {windows:,} | {spent:.1f} | {peak / MB:.0f} |"
 
 
