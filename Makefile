@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 UV ?= $(BIN)/uv
 # The engine, the readers, the estimators, every stored format, and real servers.
 QUICK := tests/engine/test_multibrief.py tests/engine/test_kernel_cache.py tests/inputs tests/test_estimators.py \
-	tests/format tests/api/test_series.py tests/test_client.py
+	tests/format tests/api/test_series.py tests/api/test_connections.py tests/test_client.py
 
 .PHONY: run test test-lowest test-newest lint dev peer
 
