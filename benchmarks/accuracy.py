@@ -17,7 +17,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import print_table
-from benchmarks.data import DataSet, data_sets
+from benchmarks.data import DataSet, data_sets, pooled
 from wavewords.engine.batch import Batch
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Method
@@ -46,7 +46,7 @@ def accuracies(
     return float(np.mean(answers == y[rest])), float(held_out.mean())
 
 
-def resampled(y: np.ndarray, train: np.ndarray, seed: int) -> np.ndarray:
+def resampled(y: np.ndarray, train: np.ndarray, seed: int | list[int]) -> np.ndarray:
     rng, dealt = np.random.default_rng(seed), train.copy()
     for label in np.unique(y):
         dealt[y == label] = rng.permutation(train[y == label])
@@ -54,9 +54,8 @@ def resampled(y: np.ndarray, train: np.ndarray, seed: int) -> np.ndarray:
 
 
 def measure(method: Method, data: DataSet, seeds: int, resamples: int) -> Row:
-    batch = Batch.of([repair(one, data.name)[0] for one in data.train.series + data.test.series])
-    y = np.unique(np.concatenate([data.train.labels, data.test.labels]), return_inverse=True)[1]
-    train = np.arange(len(y)) < len(data.train.labels)
+    series, y, train = pooled(data)
+    batch = Batch.of([repair(one, data.name)[0] for one in series])
     tests, held_out = np.transpose([accuracies(method, batch, y, train, seed) for seed in range(seeds)])
     row = {"Wavewords": tests.mean(), **{f"Seed {seed}": one for seed, one in enumerate(tests)}}
     row["Held out"] = held_out.mean()

@@ -29,6 +29,12 @@ def data_sets(folder: Path, names: Sequence[str] = ()) -> Iterator[DataSet]:
         yield DataSet(name, _read(train), _read(test))
 
 
+def pooled(data: DataSet) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+    """The series of both splits, their classes from 0, and which are those of training."""
+    y = np.unique(np.concatenate([data.train.labels, data.test.labels]), return_inverse=True)[1]
+    return data.train.series + data.test.series, y, np.arange(len(y)) < len(data.train.labels)
+
+
 def _read(path: Path) -> Split:
     lines = [line for line in path.read_text().splitlines() if line.strip() and line[0] not in "#@%"]
     if path.suffix == ".ts":

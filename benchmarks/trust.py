@@ -74,13 +74,16 @@ def calibration(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figur
         return {}
     answers = bundle.answer(Batch.of(trial.test))
     confidence = answers.probabilities.max(axis=1)
+    chance = np.mean(
+        [calibration_error(confidence, rng.random(len(confidence)) < confidence) for _ in range(50)]
+    )
+    error = calibration_error(confidence, answers.classes == trial.truth)
+    return {"calibration error": error, "if perfectly calibrated": chance}
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     bins = np.minimum(confidence * 10, 9).astype(int)
-
-    def error(right: np.ndarray) -> float:
-        return abs(np.bincount(bins, confidence - right)).sum() / len(bins)
-
-    chance = np.mean([error(rng.random(len(bins)) < confidence) for _ in range(50)])
-    return {"calibration error": error(answers.classes == trial.truth), "if perfectly calibrated": chance}
+    return abs(np.bincount(bins, confidence - right)).sum() / len(bins)
 
 
 def novelty(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:
@@ -93,9 +96,15 @@ def novelty(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:
         "real series": trial.test,
         "white noise": [rng.normal(level, spread, one.shape) for one in real],
         "flat lines": [np.zeros(one.shape) + rng.normal(level, spread) for one in real],
-        "50x gain": [50 * one for one in real],
+        "30x gain": [30 * one for one in real],
+        "offset": [one + 20 * spread for one in real],
     }
-    return {f"{kind} flagged": (bundle.answer(Batch.of(s)).novelty > 1).mean() for kind, s in kinds.items()}
+    figures, even = {}, 1 / bundle.classifier.classes
+    for kind, series in kinds.items():
+        answers = bundle.answer(Batch.of(series))
+        figures[f"{kind} flagged"] = (answers.novelty > 1).mean()
+        figures[f"{kind}, confidence above even odds"] = answers.probabilities.max(axis=1).mean() - even
+    return figures
 
 
 def unknown(trial: Trial, bundle: Bundle, rng: np.random.Generator) -> Figures:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
@@ -36,7 +37,7 @@ def table(path, labels=("up", "zig")):
     )
 
 
-def test_a_recording_becomes_a_timeline_with_no_server(wavewords, tmp_path):
+def test_a_recording_becomes_a_timeline_with_no_server_and_from_a_bundle_file(wavewords, tmp_path):
     rows = list(zip(["up"] * 160 + ["zig"] * 160, noisy(UP * 5 + ZIG * 5, 0), strict=True))
     file = write(tmp_path / "run.csv", rows)
     trained = wavewords("train", "m", file, "--columns", "label,x", "--sample-rate", 16, "--window", "2s")
@@ -44,7 +45,17 @@ def test_a_recording_becomes_a_timeline_with_no_server(wavewords, tmp_path):
     segments = list(csv.DictReader(wavewords("classify", "m", file, "--csv").stdout.splitlines()))
     assert [(one["label"], float(one["end_time"])) for one in segments] == [("up", 10), ("zig", 20)]
     assert json.loads(wavewords("evaluate", "m", file, "--json").stdout)["accuracy"] == 1
-    assert "multibrief" in wavewords("models").stdout
+    assert "(95% interval" in trained.stdout and "does not predict" in trained.stdout
+    assert "to 100.0%  10 stretches" in wavewords("models").stdout
+
+    (tmp_path / "models" / "m" / "1" / "bundle.npz").rename(tmp_path / "pump.npz")
+    shutil.rmtree(tmp_path / "models")
+    assert (
+        list(csv.DictReader(wavewords("classify", "pump.npz", file, "--csv").stdout.splitlines())) == segments
+    )
+    assert json.loads(wavewords("evaluate", tmp_path / "pump.npz", file, "--json").stdout)["accuracy"] == 1
+    assert "no file 'fan.npz'" in wavewords("classify", "fan.npz", file, status=1).stderr
+    assert not (tmp_path / "models").exists()
 
 
 def test_labels_stay_text_in_tables_and_spreadsheets(wavewords, server, name, tmp_path):

@@ -97,7 +97,7 @@ def test_what_only_looks_like_too_many_series_is_answered(single):
 
 def test_a_large_call_sees_the_live_version_and_counts_in_the_metrics(single, name):
     for labels in [("a", "b"), ("c", "d")]:
-        single.train(name, up_and_zig(labels))
+        single.train(name, up_and_zig(labels), promote=True)
         reply = single.http.post(f"/classify/batch?model={name}", json=[UP] * 100)
         assert reply.json()["results"][0]["label"] == labels[0]
     assert f'{{label="c",model="{name}"}} 100.0' in single.http.get("/metrics").text

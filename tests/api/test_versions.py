@@ -4,7 +4,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pytest
 
 from tests.servers import until
 from tests.signals import UP, ZIG, slow_job, up_and_zig
@@ -81,7 +80,7 @@ def test_a_job_reports_progress_and_can_be_cancelled(server, name):
 
 def test_rolling_back_and_deleting(server, name):
     server.train(name, up_and_zig())
-    server.train(name, up_and_zig(("a", "b")))
+    server.train(name, up_and_zig(("a", "b")), promote=True)
     assert server.classify(name, UP)["label"] == "a"
     assert server.classify(name, UP, version=1)["label"] == "up"
     assert promote(server, name, 1).json()["live"]
@@ -100,21 +99,6 @@ def test_a_deleted_name_never_reuses_a_number_or_an_answer(server, name):
     server.http.delete(f"/models/{name}")
     assert server.train(name.upper(), up_and_zig(("a", "b")))["version"] == 2
     assert server.classify(name.upper(), UP)["label"] == "a"
-
-
-@pytest.mark.parametrize(
-    ("data", "reason"),
-    [
-        ({"series": [UP * 5, ZIG * 5] * 2, "labels": ["up", "zig"] * 2}, "samples"),
-        ({"series": [[UP, UP], [ZIG, ZIG]] * 2, "labels": ["up", "zig"] * 2}, "channel"),
-        (noise(), "majority"),
-    ],
-)
-def test_auto_holds_back_what_would_break_callers(server, name, data, reason):
-    server.train(name, up_and_zig())
-    held = server.train(name, data)
-    assert not held["live"] and reason in held["promotion"] and f"/models/{name}/live" in held["promotion"]
-    assert server.train(name, data, promote=True)["live"]
 
 
 def test_promote_false_leaves_even_the_first_version_off(server, name):
@@ -153,7 +137,7 @@ def test_a_model_of_noise_says_that_it_is_no_better_than_the_baseline(server, na
     assert report["beats_baseline"] is False and "no better than the baseline" in report["notes"][0]
 
 
-def test_sources_keep_a_device_from_vouching_for_itself(server, name):
+def test_sources_keep_a_device_from_validating_itself(server, name):
     rng = np.random.default_rng(0)
     devices = rng.normal(size=(20, 1, 32)).cumsum(axis=2) + rng.normal(0, 0.05, (20, 5, 32))
     data = {"series": devices.reshape(100, 32).tolist(), "labels": [n // 5 % 2 for n in range(100)]}
@@ -164,7 +148,7 @@ def test_sources_keep_a_device_from_vouching_for_itself(server, name):
 
 def test_one_source_for_each_class_gives_a_sound_model_but_no_figure(server, name):
     server.train(name, up_and_zig())
-    version = server.train(name, up_and_zig(), sources=["a"] * 4 + ["b"] * 4)
+    version = server.train(name, up_and_zig(), sources=["a"] * 4 + ["b"] * 4, promote=True)
     assert version["live"] and version["report"]["accuracy"] is None
     assert server.classify(name, ZIG) == server.classify(name, ZIG, version=1) | {"version": 2}
 
@@ -193,7 +177,7 @@ def test_only_a_few_examples_outlive_the_job(server, name):
     examples = server.http.get(f"/models/{name}/versions/1/examples").json()["examples"]
     assert [one["label"] for one in examples] == ["up"] * 3 + ["zig"] * 3
     files = {path.name for path in (server.models / name / "1").iterdir()}
-    assert files == {"bundle.npz", "details.json", "examples.json"}
+    assert files == {"bundle.npz", "details.json", "examples.json", "seen.npz"}
 
 
 def test_an_exported_bundle_gives_the_same_answers_under_another_name(server, name):

@@ -88,7 +88,7 @@ def test_what_one_replica_changes_the_other_serves_within_two_seconds(cluster, n
 
     a.train(name, up_and_zig())
     assert answer()["label"] == "up"
-    a.train(name, up_and_zig(("a", "b")))
+    a.train(name, up_and_zig(("a", "b")), promote=True)
     assert a.classify(name, UP)["label"] == "a"
     until(lambda: answer()["label"] == "a", 2)
     a.http.put(f"/models/{name}/live", json={"version": 1})

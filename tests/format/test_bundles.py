@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import wavewords
 from tests.signals import UP
 from wavewords.errors import InvalidBundle, InvalidInput, LimitExceeded
 from wavewords.limits import Limits
@@ -40,14 +41,21 @@ def test_a_stored_bundle_gives_the_answers_that_it_gave(server, name, path):
     np.testing.assert_allclose(answers[0]["vector"], expected["first_vector"], atol=1e-5)
 
 
+@pytest.mark.parametrize("path", BUNDLES[::4], ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_bundle_gives_a_broken_sensor_near_even_odds(path):
+    model, series = wavewords.load(path), json.loads((path.parent / "expected.json").read_text())["series"]
+    stuck = [np.full_like(one, 1000.0) for one in series]
+    assert model.predict_proba(stuck).max() < 1 / len(model.classes_) + 0.01
+
+
 def test_a_stored_models_folder_serves_and_finishes_its_job(start, tmp_path):
     """It holds a live version and a queued one, as a server that was killed left them."""
     shutil.copytree(HERE / "1" / "store", tmp_path / "models")
     server = start()
     assert server.classify("Pump", UP, version=1)["label"] == "up"
     assert server.version("Pump", 1)["report"]["accuracy"] == 1
-    assert server.await_status("Pump", 2, "ready", "failed")["live"]
-    assert server.classify("Pump", UP)["label"] == 10
+    assert "an integer, not text" in server.await_status("Pump", 2, "ready", "failed")["promotion"]
+    assert server.classify("Pump", UP, version=2)["label"] == 10
 
 
 def opens_or_is_refused(content):

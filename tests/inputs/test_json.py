@@ -154,20 +154,6 @@ def test_a_read_only_array_is_not_repaired_in_place():
 
 
 @pytest.mark.parametrize(
-    ("new", "said"),
-    [
-        (model(6, ["X (g)", "z"]), None),
-        (model(4, channels=2), None),
-        (model(4, "xy"), "'y'"),
-        (model(4, channels=3), "3 channels"),
-        (model(10, "xz"), "5 to 20 samples, not 4"),
-    ],
-)
-def test_a_model_says_why_it_would_refuse_anothers_data(new, said):
-    assert new.refuses(XZ) is None if said is None else said in new.refuses(XZ)
-
-
-@pytest.mark.parametrize(
     "fault",
     [{"channel_names": ["x"]}, {"channel_names": ["x", "x"]}, {"shortest": 5}, {"window": 9}, {"stride": 2}],
 )

@@ -36,7 +36,7 @@ def test_a_killed_server_serves_on_and_finishes_its_jobs(start):
     (trainer,) = server.trainers()
     trainer.suspend()
     server.train("other", up_and_zig(), 202)
-    server.train("other", up_and_zig(("a", "b")), 202)
+    server.train("other", up_and_zig(("a", "b")), 202, promote=True)
     server.await_status("other", 1, "training")
     server.kill()
 
@@ -134,9 +134,9 @@ def test_a_record_restored_from_a_backup_never_adopts_later_files(server, name):
     server.train(name, up_and_zig())
     record = server.models / name / "model.json"
     backup = record.read_bytes()
-    server.train(name, up_and_zig(("old", "older")))
+    server.train(name, up_and_zig(("old", "older")), promote=True)
     record.write_bytes(backup)
-    assert server.train(name, up_and_zig(("new", "newer")))["version"] == 3
+    assert server.train(name, up_and_zig(("new", "newer")), promote=True)["version"] == 3
     assert server.classify(name, UP)["label"] == "new"
 
 
@@ -198,7 +198,7 @@ def test_two_workers_give_no_torn_or_stale_answer_and_add_up_their_metrics(start
         askers = [pool.submit(keep_asking) for _ in range(2)]
         try:
             for number in (2, 3, 4):
-                server.train("m", up_and_zig((f"up{number}", f"zig{number}")))
+                server.train("m", up_and_zig((f"up{number}", f"zig{number}")), promote=True)
                 assert {ask() for _ in range(8)} == {number}
                 if number != 3:
                     server.http.put("/models/m/live", json={"version": number - 1})

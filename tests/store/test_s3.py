@@ -157,7 +157,7 @@ def run_attempts(service, pool, train):
 def test_the_leases_of_a_models_jobs_share_one_write_a_second(s3, service):
     done = threading.Event()
 
-    def train(job, tick):
+    def train(job, live, tick):
         while not done.wait(0.05):
             tick(0.5)
         raise TrainingFailed("Enough.")
@@ -180,7 +180,7 @@ def test_the_leases_of_a_models_jobs_share_one_write_a_second(s3, service):
 
 
 def test_a_lease_is_renewed_while_a_file_is_on_its_way(s3, service):
-    def train(job, tick):
+    def train(job, live, tick):
         raise TrainingFailed("Enough.")
 
     def await_renewal():

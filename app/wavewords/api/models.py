@@ -15,7 +15,7 @@ from wavewords.errors import PENDING, InvalidInput, Unavailable, raise_if_failed
 from wavewords.inputs.dataset import Files
 from wavewords.inputs.layout import Layout
 from wavewords.names import check_name
-from wavewords.service import answers
+from wavewords.service import evaluation
 from wavewords.service.replies import Version
 from wavewords.service.requests import EvaluateRequest, ImportRequest, PromoteRequest, TrainRequest, parse
 from wavewords.service.service import Service
@@ -135,7 +135,7 @@ def _queue_job(name: str, key: str | None, service: BulkService, body: Body) -> 
 
 def _evaluate(name: str, service: BulkService, body: Body) -> Response:
     params = parse(EvaluateRequest, body.fields())
-    return json_response(answers.evaluate(service.model(name, params.version), params, service.settings))
+    return json_response(evaluation.evaluate(service.model(name, params.version), params, service.settings))
 
 
 async def _wait(service: Service, version: Version, seconds: float) -> Version:

@@ -12,10 +12,10 @@ from typer import Argument, Option
 from wavewords import __version__
 from wavewords.cli import options as o
 from wavewords.cli import output, views
-from wavewords.errors import Forbidden, InvalidInput, Unavailable
+from wavewords.errors import Forbidden, InvalidInput, NotFound, Unavailable
 
 if TYPE_CHECKING:
-    from wavewords.cli.local import Local
+    from wavewords.cli.local import InProcess, Local
     from wavewords.client import Client
 
 app = typer.Typer(
@@ -82,7 +82,7 @@ def train(
 @app.command()
 @o.with_layout
 def classify(
-    name: o.Name,
+    name: o.ModelOrBundle,
     files: o.Paths,
     recording: Annotated[
         bool | None, Option("--recording/--batch", help="By default, what the model and the file suggest.")
@@ -108,7 +108,7 @@ def classify(
     request = _request(files, version=version, vector=vector, **layout)
     if recording is None and (smooth or windows or layout["window"] or layout["stride"]):
         recording = True
-    with _backend(models, url, key) as backend, output.progress("Classifying"):
+    with _classifier(name, version, models, url, key) as backend, output.progress("Classifying"):
         ways = [
             partial(backend.classify_batch, name),
             partial(backend.classify_recording, name, smooth=smooth),
@@ -130,10 +130,11 @@ def classify(
 @app.command()
 @o.with_layout
 def evaluate(
-    name: o.Name,
+    name: o.ModelOrBundle,
     files: o.Paths,
     version: o.Version = None,
     labels: o.Labels = None,
+    sources: o.Sources = None,
     as_json: o.Json = False,
     as_csv: o.Csv = False,
     models: o.Models = None,
@@ -142,8 +143,8 @@ def evaluate(
     **layout: str | None,
 ) -> None:
     """Report how well a model classifies labelled files."""
-    request = _request(files, version=version, labels=o.split(labels), **layout)
-    with _backend(models, url, key) as backend, output.progress("Evaluating"):
+    request = _request(files, version=version, labels=o.split(labels), sources=o.split(sources), **layout)
+    with _classifier(name, version, models, url, key) as backend, output.progress("Evaluating"):
         report = backend.evaluate(name, **request)
     output.show(report, views.report, as_json=as_json, as_csv=as_csv)
 
@@ -209,12 +210,36 @@ def _backend(models: str | None, url: str | None, key: str | None) -> Iterator["
         yield Local(models)
 
 
+@contextmanager
+def _classifier(
+    name: str, version: int | None, models: str | None, url: str | None, key: str | None
+) -> Iterator["Client | InProcess"]:
+    """What holds the model: a bundle file, if the name is a path or an .npz file, else the backend."""
+    path = Path(name)
+    if path.name != name or (path.suffix.lower() == ".npz" and path.is_file()):
+        if version is not None:
+            raise typer.BadParameter("a bundle file holds one version", param_hint="--version")
+        from wavewords.cli.local import BundleFile
+
+        yield BundleFile(path)
+        return
+    with _backend(models, url, key) as backend:
+        try:
+            yield backend
+        except NotFound as error:
+            if path.suffix.lower() == ".npz" and error.code == "model_not_found":
+                raise NotFound(f"There is no file '{name}', nor a model of that name.") from None
+            raise
+
+
 def _request(files: list[Path], **fields: Any) -> dict[str, Any]:
     return {"series": files, **{name: value for name, value in fields.items() if value is not None}}
 
 
-def _cuts_windows(backend: "Client | Local", name: str, number: int | None) -> bool:
+def _cuts_windows(backend: "Client | InProcess", name: str, number: int | None) -> bool:
     """Whether the model was trained on recordings, so that a file for it is most likely one too."""
+    if not hasattr(backend, "model"):
+        return bool(backend.loaded(name, number).model.card.signature.window)
     try:
         model = backend.model(name)
     except Forbidden:  # the classify key may not look

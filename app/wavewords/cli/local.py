@@ -1,5 +1,6 @@
-"""The calls of `Client` that the commands use, made on the store with no server."""
+"""The calls of `Client` that the commands use, made with no server: on the store, or on a bundle file."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,9 @@ import orjson
 from wavewords.engine.jit import start_without_blas
 from wavewords.errors import WavewordsError
 from wavewords.inputs.dataset import Files, Upload
-from wavewords.service import answers, timeline
+from wavewords.model.model import Model
+from wavewords.service import answers, evaluation, timeline
+from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import to_json
 from wavewords.service.requests import (
     BatchRequest,
@@ -21,13 +24,55 @@ from wavewords.service.requests import (
     parse,
 )
 from wavewords.service.service import Service
-from wavewords.settings import load_settings
+from wavewords.settings import Settings, load_settings
 
 
-class Local:
-    def __init__(self, models: str | None) -> None:
+class InProcess(ABC):
+    """Classifies and evaluates with a model that a subclass finds."""
+
+    def __init__(self, settings: Settings) -> None:
         start_without_blas()
-        self.service = Service(load_settings(models=models), serving=False)
+        self.settings = settings
+
+    @abstractmethod
+    def loaded(self, name: str, version: int | None) -> LoadedModel: ...
+
+    def classify_batch(self, name: str, series: list[Path], **fields: Any) -> Any:
+        return self._ask(answers.classify_batch, BatchRequest, name, series, {"model": name, **fields})
+
+    def classify_recording(self, name: str, series: list[Path], **fields: Any) -> Any:
+        return self._ask(
+            timeline.classify_recording, RecordingRequest, name, series, {"model": name, **fields}
+        )
+
+    def evaluate(self, name: str, series: list[Path], **fields: Any) -> Any:
+        return self._ask(evaluation.evaluate, EvaluateRequest, name, series, fields)
+
+    def _ask(
+        self, operation: Callable[..., object], kind: type[Request], name: str, paths: list[Path], fields: Any
+    ) -> Any:
+        with _request(kind, paths, fields) as request:
+            loaded = self.loaded(name, fields.get("version"))
+            return orjson.loads(to_json(operation(loaded, request, self.settings)))
+
+
+class BundleFile(InProcess):
+    def __init__(self, path: Path) -> None:
+        super().__init__(load_settings())
+        model = Model.from_file(path, self.settings)
+        self._loaded = LoadedModel(path.stem, 0, model, path.stat().st_size, quick=False)
+
+    def loaded(self, name: str, version: int | None) -> LoadedModel:
+        return self._loaded
+
+
+class Local(InProcess):
+    def __init__(self, models: str | None) -> None:
+        super().__init__(load_settings(models=models))
+        self.service = Service(self.settings, serving=False)
+
+    def loaded(self, name: str, version: int | None) -> LoadedModel:
+        return self.service.registry.get(name, version)
 
     def train(self, name: str, series: list[Path], *, watch: Callable[[Any], None], **fields: Any) -> Any:
         with self.service:
@@ -40,32 +85,11 @@ class Local:
                     self.service.catalog.delete_version(name, number)
                 raise
 
-    def classify_batch(self, name: str, series: list[Path], **fields: Any) -> Any:
-        return self._ask(answers.classify_batch, BatchRequest, name, series, {"model": name, **fields})
-
-    def classify_recording(self, name: str, series: list[Path], **fields: Any) -> Any:
-        return self._ask(
-            timeline.classify_recording, RecordingRequest, name, series, {"model": name, **fields}
-        )
-
-    def evaluate(self, name: str, series: list[Path], **fields: Any) -> Any:
-        return self._ask(answers.evaluate, EvaluateRequest, name, series, fields)
-
     def models(self) -> Any:
         return self.service.catalog.models()["models"]
 
-    def model(self, name: str) -> Any:
-        return self.service.catalog.model(name)
-
     def promote(self, name: str, version: int) -> Any:
         return self.service.catalog.promote(name, version)
-
-    def _ask(
-        self, operation: Callable[..., object], kind: type[Request], name: str, paths: list[Path], fields: Any
-    ) -> Any:
-        with _request(kind, paths, fields) as request:
-            served = self.service.registry.get(name, fields.get("version"))
-            return orjson.loads(to_json(operation(served, request, self.service.settings)))
 
 
 @contextmanager

@@ -15,6 +15,9 @@ Command = TypeVar("Command", bound=Callable[..., None])
 WHERE, DATA, OUTPUT = "Where", "What the data means", "Output"
 
 Name = Annotated[str, Argument(help="The model's name.", show_default=False)]
+ModelOrBundle = Annotated[
+    str, Argument(help="The model's name, or a bundle file (.npz).", show_default=False)
+]
 Paths = Annotated[
     list[Path],
     Argument(help="CSV, TSV, .xlsx, .ts or .arff.", exists=True, dir_okay=False, show_default=False),
@@ -43,7 +46,7 @@ Labels = Annotated[
 Sources = Annotated[
     str | None, Option(help="One source for each file, joined by commas.", rich_help_panel=DATA)
 ]
-Promote = Annotated[str | None, Option(help="true, false, or auto: unless it would break callers.")]
+Promote = Annotated[str | None, Option(help="true, false, or auto: unless it is worse or breaks callers.")]
 
 
 def with_layout(command: Command) -> Command:

@@ -34,12 +34,14 @@ def trained(version: Reply) -> View:
 
 
 def report(found: Reply) -> View:
-    lead = []
+    lead, caveat = [], found.get("caveat")
     if found["accuracy"] is not None:
+        interval = f" (95% interval {text})" if (text := _interval(found)) else ""
         lead = [
-            f"Accuracy {found['accuracy']:.1%}, balanced {found['balanced_accuracy']:.1%}; always naming the "
-            f"commonest class gives {found['baseline']:.1%}.",
+            f"Accuracy {found['accuracy']:.1%}{interval}, balanced {found['balanced_accuracy']:.1%}; always "
+            f"naming the commonest class gives {found['baseline']:.1%}.",
             f"Measured on {found['validated']:,} of {found['series']:,} series: {found['validation']}.",
+            *filter(None, [caveat]),
         ]
     classes = [
         {
@@ -53,7 +55,7 @@ def report(found: Reply) -> View:
     ]
     mistakes = [_pick(one, "origin", "label", "predicted", "confidence") for one in found["mistakes"]]
     tables = [Table("Classes", classes), Table("Most confidently wrong (check these labels)", mistakes)]
-    return View(tables, lead, list(found["notes"]))
+    return View(tables, lead, [note for note in found["notes"] if note != caveat])
 
 
 def results(reply: Reply) -> View:
@@ -78,8 +80,22 @@ def windows(reply: Reply) -> View:
 
 
 def models(reply: Reply) -> View:
-    fields = ("model", "version", "status", "live", "method", "accuracy", "created_at")
-    rows = [_pick(version, *fields) for model in reply["models"] for version in model["versions"]]
+    fields = (
+        "model",
+        "version",
+        "status",
+        "live",
+        "method",
+        "accuracy",
+        "interval",
+        "held_out",
+        "created_at",
+    )
+    rows = [
+        _pick(version | {"interval": _interval(version), "held_out": _held_out(version)}, *fields)
+        for model in reply["models"]
+        for version in model["versions"]
+    ]
     damaged = [model for model in reply["models"] if model.get("damaged")]
     rows += [dict.fromkeys(fields) | {"model": model["model"], "status": "damaged"} for model in damaged]
     lead = [] if rows else ["No models yet. Train one: wavewords train NAME FILE"]
@@ -89,6 +105,16 @@ def models(reply: Reply) -> View:
 def _timeline(reply: Reply, part: str) -> View:
     fields = ("start", "end", "start_time", "end_time", "label", "confidence", "novel")
     return View([Table("", [_pick(one, *fields) for one in reply[part]])], notes=reply["notes"])
+
+
+def _interval(found: Reply) -> str | None:
+    ends = found.get("accuracy_interval")
+    return f"{ends[0]:.1%} to {ends[1]:.1%}" if ends else None
+
+
+def _held_out(version: Reply) -> str | None:
+    found = version.get("held_out")
+    return f"{found['count']:,} {found['unit']}" if found and found["count"] else None
 
 
 def _confusions(labels: list[Any], counts: list[int], own: int) -> str:

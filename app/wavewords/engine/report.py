@@ -1,11 +1,12 @@
 """How good a model is: one report for held-out training predictions and for evaluation."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Label = bool | int | str
 HeldOutUnit = Literal["sources", "files", "stretches", "series"]
+SHOWN = 0.1  # a model whose p-value is at most this is shown to be better than chance
 
 
 class _Part(BaseModel):
@@ -53,3 +54,10 @@ class Report(_Part):
     confusion: list[list[int]]  # [true][predicted], in the order of `labels`
     mistakes: list[Mistake]  # the most confident first
     notes: list[str]
+
+    @model_validator(mode="after")
+    def _reword_old_validation(self) -> Self:
+        """Release 1.0.0 called the files that it held out sources too."""
+        if self.validation == "whole sources were held out":
+            self.validation = "whole files were held out, or whole sources if any were given"
+        return self

@@ -6,11 +6,15 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.groups import Groups
-from wavewords.engine.report import ClassFigures, HeldOutGroups, HeldOutUnit, Label, Mistake, Report
-from wavewords.engine.uncertainty import accuracy_interval, chance_probability
+from wavewords.engine.report import SHOWN, ClassFigures, HeldOutGroups, HeldOutUnit, Label, Mistake, Report
+from wavewords.engine.uncertainty import (
+    CROSS_VALIDATION_VARIANCE,
+    accuracy_interval,
+    balanced_p_value,
+    chance_probability,
+)
 
 MISTAKES = 10
-DOUBTFUL = 0.05  # a p-value above this gets a note
 _NOUNS = {
     "sources": ("whole source", "whole sources"),
     "files": ("whole file", "whole files"),
@@ -67,7 +71,7 @@ def make_report(
         if len(rows)
         else None,
         caveat=_CAVEAT if trained_share and len(rows) and held_out.unit != "sources" else None,
-        p_value=chance_probability(correct, truth, tested_groups),
+        p_value=chance_probability(correct, truth, tested_groups, cross_validated=bool(trained_share)),
         balanced_accuracy=_share(sum(recalls), len(recalls)),
         baseline=_share(tested.max(), len(rows)),
         beats_baseline=bool(confusion.trace() > tested.max()) if len(recalls) > 1 else None,
@@ -88,6 +92,15 @@ def make_report(
     )
     report.notes = _warnings(report)
     return report
+
+
+def p_value_of(report: Report) -> float | None:
+    """The report's p-value. For one of release 1.0.0, it is worked out as if its series were independent."""
+    if report.held_out:
+        return report.p_value
+    tested = [(row[k], sum(row)) for k, row in enumerate(report.confusion) if k < len(row) and sum(row) > 0]
+    right, sizes = np.array(tested, float).reshape(-1, 2).T
+    return balanced_p_value(right, sizes, 1 / CROSS_VALIDATION_VARIANCE)
 
 
 def _share(part: float, whole: float) -> float | None:
@@ -113,7 +126,7 @@ def _warnings(report: Report) -> list[str]:
             f"The model is no better than the baseline: its accuracy is {report.accuracy:.1%}, and always "
             f"naming the commonest class gives {report.baseline:.1%}."
         )
-    elif report.p_value is not None and report.p_value > DOUBTFUL:
+    elif report.p_value is not None and report.p_value > SHOWN:
         notes.append(
             f"The model is not shown to be better than chance: guessing does as well {report.p_value:.0%} "
             "of the time on so little data. Send more."

@@ -37,14 +37,23 @@ def accuracy_interval(
     return [math.floor(1000 * low) / 1000, math.ceil(1000 - 1000 * (1 - high) * (trained_share or 1)) / 1000]
 
 
-def chance_probability(correct: Array, truth: Ints, groups: Groups) -> float | None:
+def chance_probability(
+    correct: Array, truth: Ints, groups: Groups, *, cross_validated: bool = False
+) -> float | None:
     """The probability that guessing reaches this balanced accuracy. None for fewer than two classes."""
-    _, classes, sizes = np.unique(truth, return_inverse=True, return_counts=True)
+    classes = np.unique(truth, return_inverse=True)[1]
+    weight = effective_count(correct, truth, groups) / max(len(truth), 1)
+    weight /= CROSS_VALIDATION_VARIANCE if cross_validated else 1
+    return balanced_p_value(np.bincount(classes, correct), np.bincount(classes), weight)
+
+
+def balanced_p_value(right: Array, sizes: Array, weight: float) -> float | None:
+    """The same from each class's right answers and size. A series counts as `weight` independent ones."""
     if len(sizes) < 2:
         return None
     # The mean recall is as uncertain as an accuracy on classes that all have the harmonic mean size.
-    count = len(sizes) ** 2 / (1 / sizes).sum() * effective_count(correct, truth, groups) / len(truth)
-    return binomial_tail(count * (np.bincount(classes, correct) / sizes).mean(), count, 1 / len(sizes))
+    count = len(sizes) ** 2 / (1 / sizes).sum() * weight
+    return binomial_tail(count * (right / sizes).clip(0, 1).mean(), count, 1 / len(sizes))
 
 
 def binomial_tail(successes: float, count: float, probability: float) -> float:

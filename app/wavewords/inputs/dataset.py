@@ -10,9 +10,8 @@ from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.report import HeldOutUnit
 from wavewords.engine.report import Label as Label
-from wavewords.errors import shown
 from wavewords.inputs.layout import FASTEST, MAX_COLUMNS, MAX_NAME, SLOWEST, Layout
-from wavewords.inputs.names import counted, listed, matches, unit_of
+from wavewords.inputs.names import unit_of
 
 Time = int | float | str
 Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
@@ -72,24 +71,6 @@ class Signature(BaseModel):
     @property
     def accepted_lengths(self) -> range:
         return range(max(1, self.shortest // 2), 2 * self.longest + 1)
-
-    def refuses(self, other: "Signature") -> str | None:
-        """Why this model would refuse the channels or lengths that `other` was trained on."""
-        if self.channel_names and other.channel_names:
-            for name in self.channel_names:
-                if len(matches(name, other.channel_names)) != 1:
-                    return f"it needs the channel {shown(name)}, not among {listed(other.channel_names)}"
-        # Callers may leave names out, and are then held to the count.
-        if self.channels != other.channels:
-            return f"it takes {counted(self.channels, 'channel')}, not {other.channels}"
-        scale = self.sample_rate / other.sample_rate if self.sample_rate and other.sample_rate else 1
-        accepted = self.accepted_lengths
-        # Series with timestamps are resampled; those without are taken as they come.
-        for length in (other.shortest, other.longest):
-            if length not in accepted or round(length * scale) not in accepted:
-                rate = f" at {other.sample_rate:g} Hz" if length in accepted else ""
-                return f"it takes series of {accepted[0]:,} to {accepted[-1]:,} samples, not {length:,}{rate}"
-        return None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from wavewords.inputs.dataset import Label
 from wavewords.inputs.names import counted
 from wavewords.limits import Limits
 
-_KINDS = {str: "text", int: "an integer", bool: "a boolean"}
+KINDS = {str: "text", int: "an integer", bool: "a boolean"}
 
 
 def checked(value: object, where: str, limits: Limits) -> Label:
@@ -52,8 +52,8 @@ def classes(labels: Sequence[Label], limits: Limits) -> tuple[list[Label], Ints]
     for at, label in enumerate(labels):
         if type(label) is not type(first):
             raise InvalidInput(
-                f"labels: expected all of one type, but {shown(first)} is {_KINDS[type(first)]} and "
-                f"{shown(label)} (number {at}) is {_KINDS[type(label)]}. Send all as text, for example."
+                f"labels: expected all of one type, but {shown(first)} is {KINDS[type(first)]} and "
+                f"{shown(label)} (number {at}) is {KINDS[type(label)]}. Send all as text, for example."
             )
     found = sorted(set(labels))
     limits.enforce("max_classes", len(found), "The number of classes")

@@ -42,8 +42,9 @@ class Catalog:
         return read_examples(self.store, name, number)
 
     def export(self, name: str, number: int) -> bytes:
+        """Check the bundle and write it anew, since one of release 1.0.0 names the user's files."""
         self.store.record(name).ready_version(number)
-        return read_bundle(self.store, name, number)[0]  # checked: a damaged file must not pass for a backup
+        return read_bundle(self.store, name, number)[1].to_bytes()
 
     def promote(self, name: str, number: int) -> Version:
         def make_live(record: ModelRecord) -> None:
@@ -119,6 +120,8 @@ def _version_summary(record: ModelRecord, version: VersionRecord) -> VersionSumm
         "labels": version.labels,
         "signature": version.signature,
         "accuracy": version.accuracy,
+        "accuracy_interval": version.accuracy_interval,
+        "held_out": version.held_out.model_dump() if version.held_out else None,
         "created_at": version.created_at,
         "finished_at": version.finished_at,
         "promotion": version.promotion,

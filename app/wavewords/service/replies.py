@@ -99,6 +99,8 @@ class VersionSummary(Reference):
     labels: list[Label]
     signature: dict[str, Any]
     accuracy: float | None
+    accuracy_interval: list[float] | None
+    held_out: dict[str, Any] | None
     created_at: str
     finished_at: str | None
     promotion: str | None

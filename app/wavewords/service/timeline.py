@@ -18,19 +18,19 @@ from wavewords.service.requests import RecordingRequest
 from wavewords.settings import Settings
 
 
-def classify_recording(served: LoadedModel, request: RecordingRequest, settings: Settings) -> Timeline:
-    recording = read_recording(request.series, served.model.card.signature, request.layout, settings)
+def classify_recording(loaded: LoadedModel, request: RecordingRequest, settings: Settings) -> Timeline:
+    recording = read_recording(request.series, loaded.model.card.signature, request.layout, settings)
     request.series = None
-    answers = predict(served, recording.windows, request.vector, settings)
+    answers = predict(loaded, recording.windows, request.vector, settings)
     recording = replace(recording, windows=Batch.of([np.empty((1, 0))]))  # free the samples for the reply
     if request.smooth > 1:
         probabilities = smoothed(answers.probabilities, recording.runs, request.smooth)
         answers = replace(answers, probabilities=probabilities, classes=probabilities.argmax(axis=1))
     return {
-        "model": served.name,
-        "version": served.number,
-        "windows": _windows(served, recording, answers),
-        "segments": _segments(served, recording, answers),
+        "model": loaded.name,
+        "version": loaded.number,
+        "windows": _windows(loaded, recording, answers),
+        "segments": _segments(loaded, recording, answers),
         "notes": recording.notes,
     }
 
@@ -46,15 +46,15 @@ def smoothed(probabilities: Floats, runs: Ints, width: int) -> Floats:
     return means
 
 
-def _windows(served: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Window]:
+def _windows(loaded: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Window]:
     for row, span in enumerate(_spans(recording, recording.start, recording.end)):
-        found = prediction(served, answers, row)
+        found = prediction(loaded, answers, row)
         if "vector" not in found:
             del found["encoder"]
         yield {**span, **found}
 
 
-def _segments(served: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Segment]:
+def _segments(loaded: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Segment]:
     """Merges windows of one label that touch. Two segments meet in the middle of their windows' overlap."""
     classes = answers.classes
     # A stride longer than the window leaves samples that no window saw.
@@ -69,7 +69,7 @@ def _segments(served: LoadedModel, recording: Recording, answers: Answers) -> It
     for k, span in enumerate(_spans(recording, start, end)):
         yield {
             **span,
-            "label": served.model.card.labels[classes[first[k]]],
+            "label": loaded.model.card.labels[classes[first[k]]],
             "confidence": float(confidence[k]),
             "novel": bool(novel[k]),
             "windows": int(count[k]),

@@ -5,9 +5,9 @@ from typing import Literal
 
 from wavewords.names import check_name
 
-FileName = Literal["bundle.npz", "details.json", "examples.json"]
+FileName = Literal["bundle.npz", "details.json", "examples.json", "seen.npz"]
 
-FILES: tuple[FileName, ...] = ("bundle.npz", "details.json", "examples.json")
+FILES: tuple[FileName, ...] = ("bundle.npz", "details.json", "examples.json", "seen.npz")
 JOBS = ".jobs"
 JOB_KEY = re.compile(r"\.jobs/(?P<folder>.+)\.(?P<number>\d+)\.npz")
 FILE_KEY = re.compile(r"(?P<folder>[^/]+)/(?P<number>\d+)/(?P<file>[^/]+)")

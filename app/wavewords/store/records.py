@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from wavewords.engine.report import HeldOutGroups
 from wavewords.errors import PENDING, Conflict, InvalidInput, NotFound, shown
 
 Status = Literal["queued", "training", "ready", "failed", "cancelled"]
@@ -37,7 +38,10 @@ class VersionRecord(BaseModel):
     signature: dict[str, Any]
     notes: list[str] = []
     accuracy: float | None = None
+    accuracy_interval: list[float] | None = None
+    held_out: HeldOutGroups | None = None
     beats_baseline: bool | None = None
+    p_value: float | None = None
     promote: bool | Literal["auto"] = "auto"
     promotion: str | None = None  # why it did not go live
     error: str | None = None

@@ -13,8 +13,17 @@ from wavewords.model.archive import read_archive, write_archive
 from wavewords.model.fit import fit_model
 from wavewords.model.model import Card, Model
 from wavewords.store.keys import FileName
+from wavewords.training.comparison import Comparison, LiveFiles, compare
 from wavewords.training.examples import examples_json
 from wavewords.training.files import model_files
+from wavewords.training.seen import Seen
+
+
+@dataclass(frozen=True)
+class JobResult:
+    card: Card
+    files: dict[FileName, bytes]
+    comparison: Comparison | None
 
 
 @dataclass(frozen=True)
@@ -64,8 +73,10 @@ class Job:
     def train(self, work: Work) -> Model:
         return fit_model(self.dataset, self.method, self.options, work).model
 
-    def run(self, work: Work) -> tuple[Card, dict[FileName, bytes]]:
-        model = self.train(work)
-        files = model_files(model)
+    def run(self, work: Work, live: LiveFiles | None = None) -> JobResult:
+        fitted = fit_model(self.dataset, self.method, self.options, work)
+        card, files = fitted.model.card, model_files(fitted.model)
         work.limits.enforce("max_model_bytes", len(files["bundle.npz"]), "The model's size in bytes")
-        return model.card, {**files, "examples.json": examples_json(self.dataset, model.card.report)}
+        files["examples.json"] = examples_json(self.dataset, card.report)
+        files["seen.npz"] = Seen.of(fitted).to_bytes()
+        return JobResult(card, files, compare(fitted, live) if live else None)

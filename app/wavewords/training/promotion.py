@@ -1,38 +1,101 @@
 """Whether a version that has just become ready goes live."""
 
+from wavewords.engine.report import SHOWN
+from wavewords.engine.scoring import p_value_of
 from wavewords.inputs.dataset import Signature
+from wavewords.model.compatibility import input_change, label_change
 from wavewords.model.model import Card
 from wavewords.store.records import ModelRecord, VersionRecord
+from wavewords.training.comparison import CLEAR_GAP, Comparison, held_out_alike
+
+# The p-value that displaces a more convincing version. Users retrain often, so chance gets many tries.
+PROVEN = 0.01
+AS_CONVINCING = 2  # so does one of up to this many times the live version's
 
 
-def make_ready(record: ModelRecord, entry: VersionRecord, card: Card) -> None:
-    """One change of the record makes the version ready and live, so no reader sees half of it."""
-    entry.finish("ready")
-    entry.progress, entry.options = 1.0, dict(card.options)
-    entry.accuracy, entry.beats_baseline = card.report.accuracy, card.report.beats_baseline
-    if reason := _held_back(record, entry):
-        entry.promotion = (
-            f"Not made live: {reason.rstrip('.')}. To promote it, "
-            f'PUT /models/{record.name}/live with {{"version": {entry.number}}}.'
+def make_ready(
+    record: ModelRecord, version: VersionRecord, card: Card, comparison: Comparison | None = None
+) -> None:
+    """Makes the version ready and, if it may be, live. It is one change, so no reader sees half of it."""
+    report = card.report
+    version.finish("ready")
+    version.progress, version.options = 1.0, dict(card.options)
+    version.accuracy, version.accuracy_interval = report.accuracy, report.accuracy_interval
+    version.beats_baseline, version.p_value = report.beats_baseline, p_value_of(report)
+    version.held_out = report.held_out
+    if reason := _held_back(record, version, comparison):
+        version.promotion = (
+            f"Not made live: {reason}. To promote it, "
+            f'PUT /models/{record.name}/live with {{"version": {version.number}}}.'
         )
     else:
-        record.live = entry.number
+        record.live = version.number
 
 
-def _held_back(record: ModelRecord, entry: VersionRecord) -> str | None:
-    if entry.promote is False:
+def _held_back(record: ModelRecord, new: VersionRecord, comparison: Comparison | None) -> str | None:
+    if new.promote is False:
         return "promote was false"
     if record.live is None:
         return None
     live = record.versions[record.live]
-    if entry.number < live.number:
+    if new.number < live.number:
         return f"the newer version {live.number} is live"
-    if entry.number <= record.rollback_watermark:
+    if new.number <= record.rollback_watermark:
         return f"the model was rolled back to version {live.number} while this one was training"
-    if entry.promote is True:
+    if new.promote is True:
         return None
-    if refusal := Signature.model_validate(entry.signature).refuses(Signature.model_validate(live.signature)):
-        return f"it would refuse what callers of the live version {live.number} send: {refusal}"
-    if live.beats_baseline and entry.beats_baseline is False:
-        return f"the live version {live.number} beats the majority class, and this one does not"
+    if live.accuracy is None and _p_value(new) <= SHOWN and not set(new.labels) < set(live.labels):
+        return None  # the live one is often a first try on data that was misread
+    if comparison and comparison.live_id != live.id:
+        comparison = None  # another version went live meanwhile
+    if comparison:
+        live.p_value = comparison.live_p_value  # a record of release 1.0.0 lacks it
+    return _breaks_callers(new, live) or _may_be_chance(new, live) or _is_worse(new, live, comparison)
+
+
+def _breaks_callers(new: VersionRecord, live: VersionRecord) -> str | None:
+    if change := input_change(*(Signature.model_validate(one.signature) for one in (new, live))):
+        return f"it would refuse or reinterpret what callers of the live version {live.number} send: {change}"
+    if change := label_change(new.labels, live.labels):
+        return (
+            f"it would not give the answers that callers of the live version {live.number} expect: {change}"
+        )
     return None
+
+
+def _may_be_chance(new: VersionRecord, live: VersionRecord) -> str | None:
+    if live.beats_baseline and new.accuracy is None:
+        return (
+            f"the live version {live.number} was validated, and none of this one's series could be held out"
+        )
+    if live.beats_baseline and not new.beats_baseline and _p_value(new) > PROVEN:
+        return f"the live version {live.number} beats the majority class, and this one does not"
+    if _p_value(live) <= SHOWN and _p_value(new) > max(PROVEN, AS_CONVINCING * _p_value(live)):
+        return f"the live version {live.number} is shown to be better than chance, and this one is not"
+    return None
+
+
+def _is_worse(new: VersionRecord, live: VersionRecord, comparison: Comparison | None) -> str | None:
+    if comparison and comparison.worse:
+        return (
+            f"on {comparison.series:,} series that neither had seen it gets {comparison.accuracy:.1%}, "
+            f"and the live version {live.number} gets {comparison.live_accuracy:.1%}"
+        )
+    if (comparison and comparison.explains_reports) or new.accuracy is None or live.accuracy is None:
+        return None
+    # With nothing better to go by, two reports on the same task are compared.
+    alike = len(new.labels) == len(live.labels) and held_out_alike(new.held_out, live.held_out)
+    highest, lowest = (
+        (new.accuracy_interval or [new.accuracy])[-1],
+        (live.accuracy_interval or [live.accuracy])[0],
+    )
+    if alike and highest < lowest and new.accuracy < live.accuracy - CLEAR_GAP:
+        return f"it reports {new.accuracy:.1%}, clearly below the live version's {live.accuracy:.1%}"
+    return None
+
+
+def _p_value(version: VersionRecord) -> float:
+    """Release 1.0.0 recorded only whether a version beats the majority class."""
+    if version.p_value is None:
+        return 0 if version.beats_baseline else 1
+    return version.p_value

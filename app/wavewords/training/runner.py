@@ -17,6 +17,7 @@ from wavewords.logs import log
 from wavewords.store.jobs import JobQueue
 from wavewords.store.records import ModelRecord, VersionRecord, new_id
 from wavewords.store.store import Store
+from wavewords.training.comparison import LiveFiles
 from wavewords.training.lease import Lease
 from wavewords.training.promotion import make_ready
 from wavewords.training.worker import Worker, WorkerDied
@@ -86,10 +87,19 @@ class Attempt:
         job = self._while_renewing(lambda: self.jobs.read(self.name, self.number))
         if job is None:
             raise TrainingFailed("The job's data is no longer in the store. Send it again.")
-        card, files = self.worker.train(job, self._tick)
-        self._while_renewing(lambda: self.store.write_files(self.name, self.number, files))
-        self._edit(lambda record, version: make_ready(record, version, card))
+        result = self.worker.train(job, self._while_renewing(self._read_live), self._tick)
+        self._while_renewing(lambda: self.store.write_files(self.name, self.number, result.files))
+        self._edit(lambda record, version: make_ready(record, version, result.card, result.comparison))
         self._log("job finished")
+
+    def _read_live(self) -> LiveFiles | None:
+        """Read the live version's files, if the promotion depends on a comparison with it."""
+        record = self.store.record_in(self.name)
+        own, live = record.versions.get(self.number), record.versions.get(record.live or 0)
+        if not (own and own.promote == "auto" and live):
+            return None
+        bundle = self.store.read_file(self.name, live.number, "bundle.npz")
+        return LiveFiles(live.id, bundle or b"", self.store.read_file(self.name, live.number, "seen.npz"))
 
     def _while_renewing(self, transfer: Callable[[], Result]) -> Result:
         """Run a transfer in a thread, since a large one may outlast the lease."""

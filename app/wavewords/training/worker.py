@@ -18,10 +18,8 @@ from wavewords.processes import exit_with_parent, limit_native_threads
 from wavewords.settings import Settings
 
 if TYPE_CHECKING:  # the child must limit its threads before it imports numpy
-    from wavewords.model.model import Card
-    from wavewords.store.keys import FileName
-
-    Trained = tuple[Card, dict[FileName, bytes]]
+    from wavewords.training.comparison import LiveFiles
+    from wavewords.training.job import JobResult
 
 TICK_SECONDS = 0.1
 
@@ -35,13 +33,13 @@ class Worker:
         self.settings = settings
         self._child: tuple[BaseProcess, Connection] | None = None
 
-    def train(self, job: bytes, tick: Callable[[float], None]) -> "Trained":
+    def train(self, job: bytes, live: "LiveFiles | None", tick: Callable[[float], None]) -> "JobResult":
         """Run a job, calling `tick` with its progress several times a second. If that raises, kill it."""
         process, pipe = self._start()
         progress = 0.0
         try:
             # In a thread, since a child that is starting up would keep a large job from ticking.
-            threading.Thread(target=_send, args=(pipe, job), daemon=True).start()
+            threading.Thread(target=_send, args=(pipe, job, live), daemon=True).start()
             while isinstance(message := pipe.recv() if pipe.poll(TICK_SECONDS) else progress, float):
                 progress = max(progress, message)
                 tick(progress)
@@ -53,8 +51,8 @@ class Worker:
             raise
         if isinstance(message, WavewordsError):
             raise message
-        trained: Trained = message
-        return trained
+        result: JobResult = message
+        return result
 
     def stop(self) -> None:
         if self._child:
@@ -77,9 +75,10 @@ class Worker:
         return self._child
 
 
-def _send(pipe: Connection, job: bytes) -> None:
+def _send(pipe: Connection, job: bytes, live: "LiveFiles | None") -> None:
     try:
         pipe.send_bytes(job)
+        pipe.send(live)
     except (OSError, TypeError):  # the child is gone, which the reader finds out too
         return
 
@@ -113,10 +112,12 @@ def _serve_jobs(pipe: Connection, settings: Settings) -> None:
 
     while True:
         try:
-            job = Job.from_bytes(pipe.recv_bytes())
+            content, live = pipe.recv_bytes(), pipe.recv()
+            job = Job.from_bytes(content)
+            del content
             with threadpool_limits(threads):  # counting the cores has already loaded numpy
-                send(job.run(Work(job.seed, threads, settings, lambda done: send(float(done)))))
-            del job
+                send(job.run(Work(job.seed, threads, settings, lambda done: send(float(done))), live))
+            del job, live
         except EOFError:
             return
         except WavewordsError as error:

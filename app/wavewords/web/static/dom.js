@@ -55,5 +55,8 @@ export async function attempt(button, outlet, action) {
 
 export const percent = (share) => (share == null ? "–" : `${(100 * share).toFixed(1)}%`);
 
+/** The 95% interval of a report's or a version's accuracy; "" for one that was stored without. */
+export const interval = ({ accuracy_interval: ends }) => (ends ? ` (${ends.map(percent).join(" to ")})` : "");
+
 export const count = (number, one, many = `${one}s`) =>
   `${number.toLocaleString("en")} ${number === 1 ? one : many}`;

@@ -1,7 +1,7 @@
 // The list of models.
 
 import { call, path } from "./api.js";
-import { attempt, badge, count, figure, h, percent, problem, quiet, show } from "./dom.js";
+import { attempt, badge, count, figure, h, interval, percent, problem, quiet, show } from "./dom.js";
 
 export async function homePage(page) {
   const { models } = await call("GET", "models");
@@ -45,7 +45,7 @@ function tile({ model, live, versions }) {
         live === null ? badge("not live", "") : badge(`v${live} live`, "live"),
       ),
     ),
-    figure("held-out accuracy", percent(shown.accuracy)),
+    figure(`held-out accuracy${interval(shown)}`, percent(shown.accuracy)),
     quiet(`${shown.method} · ${count(shown.labels.length, "class", "classes")} · ${count(versions.length, "version")}`),
   );
 }

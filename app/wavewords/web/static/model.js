@@ -1,7 +1,7 @@
 // A model: its versions, and below them the chosen one.
 
 import { call, download, path } from "./api.js";
-import { attempt, badge, card, h, notes, percent, problem, quiet, row, show, table } from "./dom.js";
+import { attempt, badge, card, h, interval, notes, percent, problem, quiet, row, show, table } from "./dom.js";
 import { reportCards } from "./report.js";
 import { tryCard } from "./try.js";
 
@@ -62,7 +62,7 @@ function versionTable(model, chosen, act) {
       [
         h("a", { href: `#/${path("models", one.model, one.version)}` }, `v${one.version}`),
         badge(one.live ? "live" : one.status),
-        pending(one) ? progress(one) : percent(one.accuracy),
+        pending(one) ? progress(one) : percent(one.accuracy) + interval(one),
         one.method,
         new Date(one.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
         h("div", { class: "actions" }, actions(one, model.live, act)),

@@ -1,7 +1,7 @@
 // A version's report: its figures, its classes with examples, the confusion matrix and the worst mistakes.
 
 import { classColour, classTag, sparkline } from "./charts.js";
-import { card, count, figure, h, notes, percent, quiet, row, table } from "./dom.js";
+import { card, count, figure, h, interval, notes, percent, quiet, row, table } from "./dom.js";
 
 const LARGEST_MATRIX = 24;
 const CONFUSIONS = 15;
@@ -12,13 +12,13 @@ export function reportCards(version, { examples, mistakes }) {
   return [
     card(`Report on version ${version.version}`,
       h("div", { class: "figures" },
-        figure("accuracy", percent(report.accuracy)),
+        figure(`accuracy${interval(report)}`, percent(report.accuracy)),
         figure("balanced accuracy", percent(report.balanced_accuracy)),
         figure("by naming the commonest class", percent(report.baseline)),
         figure(`series validated, of ${report.series.toLocaleString("en")}`, report.validated.toLocaleString("en")),
       ),
-      quiet(`Validation: ${report.validation}.`),
-      notes([...new Set([...version.notes, ...report.notes])]),
+      quiet(`Validation: ${report.validation}.`, report.accuracy_interval && " The range is the 95% interval."),
+      notes([...new Set([...report.notes, ...version.notes])]),
       classTable(report, examples),
     ),
     report.validated > 0 &&
