@@ -65,7 +65,7 @@ def cases() -> Iterator[tuple[str, str, Callable[[], bytes], list[str]]]:
         lambda: gzip.compress(batch(50_000), 1),
         [*plain, "-H", "Content-Encoding: gzip"],
     )
-    yield "Batch of 3,000, with vectors", f"{BATCH}&vector=true", lambda: batch(3000), plain
+    yield "Batch of 1,000, with vectors", f"{BATCH}&vector=true", lambda: batch(1000), plain
     yield "Batch of 2,000, explained", f"{BATCH}&explain=true", lambda: batch(2000), plain
     yield "Recording of 5 million samples", RECORDING, lambda: repeated(samples, 400), plain
     yield (
