@@ -1,6 +1,6 @@
 """Every setting. Each is also a `WAVEWORDS_*` variable, and docs/operations.md explains it."""
 
-from functools import cached_property
+from functools import cache
 from typing import Any, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
@@ -48,18 +48,21 @@ class Settings(ConfiguredLimits):
         """Use the default for `tcp://...`, which Kubernetes sets for a Service named wavewords."""
         return cls.model_fields["port"].default if str(port).startswith("tcp://") else port
 
-    @cached_property
+    @property
     def cores(self) -> int:
         """`threads`, or else the cores that this container may use: not the host's."""
-        if self.threads:
-            return self.threads
-        from joblib import cpu_count
-
-        return int(cpu_count())
+        return self.threads or _cpu_count()
 
     @property
     def on_s3(self) -> bool:
         return self.models.startswith("s3://")
+
+
+@cache
+def _cpu_count() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def load_settings(**flags: Any) -> Settings:

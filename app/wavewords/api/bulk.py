@@ -1,9 +1,11 @@
 """Low-priority processes for large calls. In a thread, such a call would take the GIL from the small ones."""
 
 import gc
+import math
 import multiprocessing
 import os
 import signal
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -34,6 +36,7 @@ Result = TypeVar("Result")
 Task = Callable[["BulkService", Body], Result]  # it is pickled, so no closure
 
 NICENESS = 10  # below serving and above training
+SPARE_CORE_SECONDS = 60  # for this long after a small call, large ones leave a core free
 
 
 @dataclass
@@ -56,6 +59,7 @@ class BulkPool:
 
     def __init__(self, service: Service) -> None:
         self._service = service
+        self.last_small_call = -math.inf
         self._all: set[BulkProcess] = set()
         self._free: list[BulkProcess] = []
 
@@ -63,7 +67,7 @@ class BulkPool:
         """Run a task in a bulk process, and return or raise what it does. It blocks."""
         process = self._take()
         try:
-            outcome = process.run(task, body)
+            outcome = process.run(task, body, time.monotonic() < self.last_small_call + SPARE_CORE_SECONDS)
         except BaseException as error:
             self._remove(process)
             if not isinstance(error, EOFError | ConnectionError):
@@ -111,9 +115,9 @@ class BulkProcess:
             self.child.start()
         os.setpriority(os.PRIO_PROCESS, self.child.pid or 0, max(NICENESS, os.nice(0)))  # before its imports
 
-    def run(self, task: Task[Any], body: Body) -> Any:
+    def run(self, task: Task[Any], body: Body, spare_core: bool) -> Any:
         """Return the task's result or error."""
-        self.pipe.send((task, replace(body, file=BytesIO()), request_id.get()))
+        self.pipe.send((task, replace(body, file=BytesIO()), request_id.get(), spare_core))
         _send_file(self.pipe, body.file)
         while isinstance(message := self.pipe.recv(), _Call):
             try:
@@ -141,7 +145,14 @@ class BulkService:
     """What a task in a bulk process has of the service."""
 
     def __init__(self, pipe: Connection, settings: Settings) -> None:
-        self._pipe, self.settings = pipe, settings
+        self._pipe, self.spare_core = pipe, False
+        # A low priority is not enough: a thread that wakes on a busy core may wait out a time slice.
+        threads = settings.threads or max(1, settings.cores - 1)
+        self._settings = settings, settings.model_copy(update={"threads": threads})
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings[self.spare_core]
 
     def model(self, name: str, number: int | None) -> LoadedModel:
         """Return that version, or the live one, as the server's registry has it."""
@@ -175,7 +186,7 @@ def _serve_tasks(pipe: Connection, settings: Settings) -> None:
 
 
 def _serve_task(pipe: Connection, service: BulkService) -> None:
-    task, body, request = pipe.recv()
+    task, body, request, service.spare_core = pipe.recv()
     request_id.set(request)
     with _receive_file(pipe) as body.file, closing(body), SpooledTemporaryFile(IN_MEMORY) as reply:
         try:

@@ -1,5 +1,6 @@
 """The routes that devices call."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
@@ -32,6 +33,7 @@ async def classify(request: Request) -> Response:
         if body.small:
             params = parse(ClassifyRequest, body.fields())
             loaded = await state.model(params.model, params.version)
+            state.pool.last_small_call = time.monotonic()
             answer = partial(_respond, answers.classify, loaded, params, state.settings)
             if loaded.quick and not params.explain:
                 return answer()  # the hop to a thread would take longer than most answers do

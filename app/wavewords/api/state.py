@@ -1,6 +1,7 @@
 """What the routes share: the service, and the threads and processes that do its heavy work."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -30,7 +31,7 @@ class AppState:
         registry, key = self.service.registry, (name, number)
         if found := registry.loaded(*key):
             return found
-        load = partial(self.run_small, partial(registry.get, *key))
+        load = partial(to_thread.run_sync, registry.get, *key, limiter=self._small)
         if key in self._loading:
             await self._loading[key].wait()
             return registry.loaded(*key) or await load()  # looked up anew, as that load may predate a change
@@ -43,6 +44,7 @@ class AppState:
 
     async def run_small(self, task: Callable[[], Result]) -> Result:
         """Run a short task in a thread. It never waits for bulk work."""
+        self.pool.last_small_call = time.monotonic()
         return await to_thread.run_sync(task, limiter=self._small)
 
     async def run_bulk(self, task: Task[Result], body: Body, check: Callable[[], None]) -> Result:

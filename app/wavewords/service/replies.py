@@ -127,14 +127,15 @@ class ModelList(TypedDict):
 
 
 def to_json(reply: object) -> bytes:
-    return orjson.dumps(reply, _unfold, orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(reply, _serialize, orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _unfold(value: Any) -> object:
+def _serialize(value: Any) -> object:
+    """Convert what orjson cannot: a report, an iterator, or an array that is not contiguous."""
     if isinstance(value, Report):
         return value.model_dump()
     if not isinstance(value, Iterator):
-        return value.tolist()  # an array that is not contiguous
+        return value.tolist()
     # Long lists come as iterators, so that only their text is ever whole in memory.
     text = bytearray()
     while items := list(islice(value, 256)):

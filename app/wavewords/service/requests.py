@@ -14,6 +14,7 @@ _LAYOUT_FIELDS = frozenset(Layout.model_fields)
 
 
 def parse(kind: type[Request], fields: dict[str, Any]) -> Request:
+    """Validate a request's fields, or raise `InvalidInput`."""
     with validating():
         return kind.model_validate(fields)
 
@@ -38,12 +39,13 @@ Promote = Annotated[
 
 
 class Data(Layout):
-    """`series` is checked by the readers, which word their own errors; with files it holds `Files`."""
+    """A request that carries series, as JSON or as `Files`. The readers check them, not pydantic."""
 
     series: Any
 
     @property
     def layout(self) -> Layout:
+        """The fields that say how to read the data."""
         if given := self.model_fields_set & _LAYOUT_FIELDS:
             return Layout.model_construct(**{name: getattr(self, name) for name in given})
         return _NO_LAYOUT
