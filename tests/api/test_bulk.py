@@ -88,7 +88,8 @@ def test_json_past_a_limit_is_refused_without_being_parsed(single, path, body, s
 
 
 def test_what_only_looks_like_too_many_series_is_answered(single):
-    assert len(single.http.post(BATCH, json=[ZIG] * 20_000).json()["results"]) == 20_000
+    results = single.http.post(BATCH, json=[ZIG, UP] * 10_000).json()["results"]  # both ways through files
+    assert [one["label"] for one in results] == ["zig", "up"] * 10_000
     records = [{"x": sample, "label": "zig"} for sample in ZIG * 700]
     assert single.http.post("/models/m/evaluate?window=32", json=records).json()["accuracy"] == 1
     good, transposed = single.http.post(BATCH, json=[UP, [[1, 2, 3]] * 19_000]).json()["results"]

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from tempfile import SpooledTemporaryFile
+from io import BytesIO
 from typing import IO, Any
 from urllib.parse import parse_qsl
 
@@ -15,7 +15,7 @@ from starlette.requests import Request
 from wavewords.api.forms import close_form, parse_form
 from wavewords.api.json_body import parse_json
 from wavewords.api.json_outline import outline_of
-from wavewords.api.spool import IN_MEMORY, PIECE, discard, spooling
+from wavewords.api.spool import PIECE, append, discard, spooling
 from wavewords.errors import BadRequest, BodyTooLarge, InvalidInput, LimitExceeded, shown
 from wavewords.inputs.dataset import Files, Upload
 from wavewords.inputs.read import is_device_payload
@@ -127,17 +127,13 @@ async def receive_body(request: Request, settings: Settings, limit: str) -> Asyn
     _check_size(int(headers.get(b"content-length", 0)), settings, limit)
     content_type = headers.get(b"content-type", b"").decode("latin-1")
     form_type = content_type if content_type.lower().startswith("multipart/form-data") else None
-    body = Body(request.scope["query_string"], settings, form_type, SpooledTemporaryFile(IN_MEMORY))  # noqa: SIM115
+    body = Body(request.scope["query_string"], settings, form_type, BytesIO())
     try:
-        try:
-            with spooling("body"):
-                await _fill(body, request, limit)
-        except zlib.error as error:
-            raise BadRequest(f"The body cannot be read: {shown(str(error), 200)}.") from None
+        await _fill(body, request, limit)
         yield body
     finally:
         body.close()
-        discard(body.file, body.size)
+        discard(body.file)
 
 
 async def _fill(body: Body, request: Request, limit: str) -> None:
@@ -154,15 +150,20 @@ async def _fill(body: Body, request: Request, limit: str) -> None:
         sent += len(piece)
         _check_size(sent, body.settings, limit)
         while piece and not (inflater and inflater.eof):
-            plain, piece = (
-                (inflater.decompress(piece, PIECE), inflater.unconsumed_tail) if inflater else (piece, b"")
-            )
+            plain, piece = _inflate(inflater, piece) if inflater else (piece, b"")
             body.size += len(plain)
             _check_size(body.size, body.settings, limit)
-            body.file.write(plain)
+            body.file = append(body.file, plain, "body")
             if piece:
                 await asyncio.sleep(0)  # a little input may unpack to a lot: let others run
-    body.file.flush()
+
+
+def _inflate(inflater: "zlib._Decompress", piece: bytes) -> tuple[bytes, bytes]:
+    """Unpack the start of a piece. Returns that, and the input that is left."""
+    try:
+        return inflater.decompress(piece, PIECE), inflater.unconsumed_tail
+    except zlib.error as error:
+        raise BadRequest(f"The body cannot be read: {shown(str(error), 200)}.") from None
 
 
 def _check_size(size: int, settings: Settings, limit: str) -> None:

@@ -13,14 +13,13 @@ from functools import cached_property, partial
 from io import BytesIO
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
-from tempfile import SpooledTemporaryFile
 from typing import IO, Any, TypeVar
 
 from starlette.responses import Response
 
 from wavewords.api.bodies import Body
 from wavewords.api.problems import as_problem
-from wavewords.api.spool import IN_MEMORY, SpooledResponse, spooling
+from wavewords.api.spool import SpooledResponse, append
 from wavewords.engine.jit import start_without_blas
 from wavewords.errors import WavewordsError
 from wavewords.logs import configure_logs, request_id
@@ -188,35 +187,25 @@ def _serve_tasks(pipe: Connection, settings: Settings) -> None:
 def _serve_task(pipe: Connection, service: BulkService) -> None:
     task, body, request, service.spare_core = pipe.recv()
     request_id.set(request)
-    with _receive_file(pipe) as body.file, closing(body), SpooledTemporaryFile(IN_MEMORY) as reply:
+    with _receive_file(pipe) as body.file, closing(body):
         try:
             outcome = task(service, body)
             if isinstance(outcome, Response):
-                with spooling("reply"):
-                    _write(reply, outcome.body)
-                outcome = _Reply(dict(outcome.headers))
+                reply, outcome = append(BytesIO(), outcome.body, "reply"), _Reply(dict(outcome.headers))
         except Exception as error:
             outcome = as_problem(error)
-        pipe.send(outcome)
-        if isinstance(outcome, _Reply):
+    pipe.send(outcome)
+    if isinstance(outcome, _Reply):
+        with reply:
             _send_file(pipe, reply)
-
-
-def _write(spool: "SpooledTemporaryFile[bytes]", content: bytes | memoryview) -> None:
-    if len(content) > IN_MEMORY:
-        spool.rollover()  # or it would first be copied in memory
-    spool.write(content)
-    spool.flush()
 
 
 def _send_file(pipe: Connection, spool: IO[bytes]) -> None:
     """Send a small file's bytes, or a large one's descriptor."""
-    if spool.seek(0, os.SEEK_END) > IN_MEMORY:
-        pipe.send(None)
+    pipe.send(spool.getvalue() if isinstance(spool, BytesIO) else None)
+    if not isinstance(spool, BytesIO):
+        spool.seek(0, os.SEEK_END)  # the position is shared, and closing a half-read file would move it
         send_handle(pipe, spool.fileno(), 0)
-    else:
-        spool.seek(0)
-        pipe.send(spool.read())
 
 
 def _receive_file(pipe: Connection) -> IO[bytes]:

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from tempfile import TemporaryFile
 from typing import IO
 
 from starlette.responses import Response
@@ -24,11 +26,31 @@ def spooling(what: str) -> Iterator[None]:
         raise StorageFull(f"The {what} does not fit in the temporary folder: {error.strerror}.") from None
 
 
-def discard(file: IO[bytes], size: int) -> None:
-    """Close a temporary file: a large one in a thread, since freeing it takes milliseconds."""
-    if size > IN_MEMORY:
-        asyncio.get_running_loop().run_in_executor(None, file.close)
-    else:
+def append(file: IO[bytes], content: bytes | memoryview, what: str) -> IO[bytes]:
+    """Write to a spool that began as a `BytesIO`, and return it. Past `IN_MEMORY` it moves to disk.
+
+    `SpooledTemporaryFile` would slow each /classify call, and copy a large reply in memory first.
+    """
+    if file.tell() + len(content) <= IN_MEMORY:
+        file.write(content)
+        return file
+    with spooling(what):
+        if isinstance(file, BytesIO):
+            held, file = file.getvalue(), TemporaryFile()  # noqa: SIM115 (the caller closes it)
+            file.write(held)
+        file.write(content)
+        file.flush()
+    return file
+
+
+def discard(file: IO[bytes]) -> None:
+    """Close a spool that is on disk, in a thread, since freeing it takes milliseconds."""
+    if not isinstance(file, BytesIO):
+        asyncio.get_running_loop().run_in_executor(None, _close, file)
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # on a full disk, the write that failed is tried again
         file.close()
 
 
@@ -47,4 +69,4 @@ class SpooledResponse(Response):
                 await send({"type": "http.response.body", "body": self.file.read(PIECE), "more_body": more})
                 await asyncio.sleep(0)
         finally:
-            discard(self.file, self.size)
+            discard(self.file)

@@ -1,6 +1,5 @@
 """Classifying series."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextvars import ContextVar
 
@@ -79,7 +78,10 @@ def predict(loaded: LoadedModel, batch: Batch, vectors: bool, settings: Settings
     width = len(loaded.keys) + vectors * bundle.vectorizer.size
     settings.enforce("max_reply_values", len(batch) * width, "The reply's number of values")
     answers = bundle.answer(batch, vectors=vectors, threads=settings.cores if len(batch) > 1 else 1)
-    counts = {loaded.keys[number]: count for number, count in Counter(answers.classes.tolist()).items()}
+    counts: dict[str, int] = {}
+    for number in answers.classes.tolist():  # a Counter is slow to make, for one series
+        key = loaded.keys[number]
+        counts[key] = counts.get(key, 0) + 1
     novel = sum(novelty > 1 for novelty in answers.novelty.tolist())
     prediction_counter.get()(loaded.name, counts, novel, settings.max_metric_series)
     return answers
