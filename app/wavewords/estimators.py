@@ -123,7 +123,7 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a bundle, which `wavewords.load` reads and a server imports."""
         self._check_fitted()
-        Path(path).write_bytes(Model(self._card, self.bundle_).to_bytes())
+        Path(path).write_bytes(Model(self._card, self.bundle_).exported())
 
     def predict(self, X: Any) -> Array:
         batch = self._read(X)

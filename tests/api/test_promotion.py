@@ -12,11 +12,11 @@ from tests.signals import up_and_zig
 PERIODS = {"a": 6, "b": 9, "c": 14, "d": 22, "e": 40}
 
 
-def data(seed, labels="abcd", each=15, names="xy", noise=1.1):
+def data(seed, labels="abcd", each=15, names="xy", noise=1.1, gain=1):
     """A training request of generated waves. Each seed gives other series."""
     rng = np.random.default_rng(seed)
     parts = [waves(PERIODS[label], each, rng, channels=2, length=64, noise=noise) for label in labels]
-    series = [dict(zip(names, one.tolist(), strict=True)) for one in np.concatenate(parts)]
+    series = [dict(zip(names, one.tolist(), strict=True)) for one in gain * np.concatenate(parts)]
     return {"series": series, "labels": [label for label in labels for _ in range(each)], "sample_rate": 50}
 
 
@@ -48,6 +48,13 @@ HELD_BACK = {
         "samples",
     ),
     "another rate": (FIRST | {"sample_rate": 100}, "100 Hz"),
+    "swapped labels": (data(1) | {"labels": FIRST["labels"][::-1]}, "swapped"),
+    "another scale": (data(1, gain=10), "level or scale"),
+    "one series of a class": (joined(data(1, "abc"), data(2, "d", each=1)), "too few series of 'd'"),
+    "a part of the same data": (
+        FIRST | {field: FIRST[field][::3] for field in ("series", "labels")},
+        "nothing new",
+    ),
     "a worse method": (FIRST | WEAK, "neither had seen"),
     "a worse method on other series": (data(1, each=30) | WEAK, "neither had seen"),
 }
@@ -61,14 +68,23 @@ GO_LIVE = {
 }
 
 
+@pytest.fixture(scope="module")
+def first(server):
+    """The name of a model whose first version stays live."""
+    return server.train("first", FIRST)["model"]
+
+
 @pytest.mark.parametrize("case", HELD_BACK)
-def test_auto_holds_back(server, name, case):
+def test_auto_holds_back(server, first, case):
     request, reasons = HELD_BACK[case]
-    server.train(name, FIRST)
-    held = server.train(name, request)
-    assert not held["live"] and f"/models/{name}/live" in held["promotion"]
+    held = server.train(first, request)
+    assert not held["live"] and f"/models/{first}/live" in held["promotion"]
     assert any(reason in held["promotion"] for reason in reasons.split("|")), held["promotion"]
-    assert server.train(name, request, promote=True)["live"]
+
+
+def test_promote_true_overrides_the_rule(server, name):
+    server.train(name, FIRST)
+    assert server.train(name, shuffled(data(1, "ab")), promote=True)["live"]
 
 
 @pytest.mark.parametrize("case", GO_LIVE)
@@ -109,9 +125,10 @@ def test_a_live_version_that_was_never_validated_holds_back_no_sound_successor(s
     assert server.train(name, FIRST)["live"]
 
 
-def test_corrections_alone_do_not_displace_a_version_that_was_never_validated(server, name):
+def test_corrections_or_chance_do_not_displace_a_version_that_was_never_validated(server, name):
     server.train(name, FIRST, sources=FIRST["labels"])
     assert "lacks" in server.train(name, data(1, "ab"))["promotion"]
+    assert "no better than chance" in server.train(name, shuffled(FIRST))["promotion"]
 
 
 def test_imported_versions_are_judged_too(server, name):
@@ -122,6 +139,7 @@ def test_imported_versions_are_judged_too(server, name):
 
     assert imported(data(0, each=30))["live"]
     assert "clearly below" in imported(shuffled(data(0, each=30), 0.5))["promotion"]
+    assert "level or scale" in imported(data(2, each=30, gain=100))["promotion"]
     assert "neither had seen" in server.train(name, data(1, each=30) | WEAK)["promotion"]
     assert server.train(name, joined(data(0, each=30), data(1)))["live"]
 

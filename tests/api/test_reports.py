@@ -22,9 +22,12 @@ def recordings(count):
     return {f"{at}.csv": table(x=noisy([UP, ZIG][at % 2] * 10, at)) for at in range(count)}
 
 
-def test_noise_sent_twice_is_still_chance(server, name):
-    series = np.random.default_rng(0).normal(size=(60, 64)).tolist()
-    report = server.train(name, {"series": series * 2, "labels": ["a", "b"] * 60})["report"]
+@pytest.mark.parametrize("saved", [np.copy, np.float32, lambda noise: (9.81 * noise + 1).round(5)])
+def test_noise_sent_twice_is_still_chance(server, name, saved):
+    noise = np.random.default_rng(0).normal(size=(60, 64))
+    report = server.train(
+        name, {"series": noise.tolist() + saved(noise).tolist(), "labels": ["a", "b"] * 60}
+    )["report"]
     assert report["accuracy"] < 0.7 and report["accuracy_interval"][0] < 0.5 and report["p_value"] > 0.1
     assert (report["duplicates"], report["held_out"]) == (60, {"unit": "series", "count": 60})
 
@@ -90,5 +93,6 @@ def test_an_export_names_no_file_id_or_source_even_if_the_stored_bundle_does(ser
     assert b"ward7" not in clean and b"patient" not in clean
     manifest, arrays = read_archive(path.read_bytes())
     manifest["report"]["mistakes"] = mistakes  # as release 1.0.0 stored it
+    manifest["signature"]["layout"]["sheet"] = "patient-8"
     path.write_bytes(write_archive(manifest, arrays))
     assert exported() == clean

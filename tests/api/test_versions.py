@@ -17,10 +17,9 @@ def promote(server, name, number):
     return server.http.put(f"/models/{name}/live", json={"version": number})
 
 
-def noise(labels=("up", "zig"), count=20):
-    """Each series comes once under each label, so that nothing can be learned."""
-    series = np.random.default_rng(0).normal(size=(count, 32)).repeat(2, axis=0).tolist()
-    return {"series": series, "labels": list(labels) * count}
+def noise():
+    """Series that are all one flat line, so that nothing can be learned."""
+    return {"series": [[0] * 32] * 40, "labels": ["up", "zig"] * 20}
 
 
 def test_training_answers_with_the_live_version_and_its_location(server, name):

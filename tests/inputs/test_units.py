@@ -27,6 +27,7 @@ def senml(unit):
             "m/s^2",
             "m/s²",
             "m/s2",
+            "ms^-2",
             "m / s**2",
             "m s-2",
             "m·s⁻²",
@@ -40,7 +41,8 @@ def senml(unit):
         ["°C", "degC", "deg C", "C", "Cel", "℃", "celsius"],
         ["µT", "μT", "uT", "microtesla"],
         ["%", "percent"],
-        ["raw", "RAW"],
+        ["raw", "RAW", "Raw"],
+        ["Nm", "N·m", "N m"],
     ],
 )
 def test_spellings_of_one_unit_are_the_same(spellings):
@@ -56,6 +58,8 @@ def test_spellings_of_one_unit_are_the_same(spellings):
         ("rad/s", "dps", (180 / np.pi, 0)),
         ("°C", "°F", (1.8, 32)),
         ("C", "K", (1, 273.15)),
+        ("G", "uT", (100, 0)),
+        ("mG", "µT", (0.1, 0)),
         ("mV", "V", (0.001, 0)),
         ("bar", "kPa", (100, 0)),
     ],
@@ -72,6 +76,9 @@ def test_units_of_one_quantity_convert(given, target, line):
         ("rpm", "Hz"),
         ("dBm", "mW"),
         ("MW", "mW"),
+        ("kg", "uT"),
+        ("nm", "Nm"),
+        ("mS", "ms"),
         ("deg", "%"),
         ("9^9^9^9", "m"),
     ],
@@ -95,6 +102,8 @@ def test_any_text_gives_a_finite_conversion_or_none(unit, target):
         [senml("g")],
         table(**{"X [g]": SAMPLES}),
         csv([["time", "x"], ["s", "g"], *((at / 100, one) for at, one in enumerate(SAMPLES))]),
+        csv([["s", "g"], ["time", "x"], *((at / 100, one) for at, one in enumerate(SAMPLES))]),
+        csv([["time", "x"], ["# s", "g"], *((at / 100, one) for at, one in enumerate(SAMPLES))]),
         csv([["time", "x"], ["(s)", "(g)"], *((at / 100, one) for at, one in enumerate(SAMPLES))]),
     ],
 )
@@ -107,6 +116,11 @@ def test_every_way_to_declare_a_unit_is_converted(data):
 def test_a_recording_and_a_channel_under_another_name_are_converted():
     found = recording(table(**{"a (g)": SAMPLES * 2}), model(names=["x (m/s^2)"]), channels="a")
     assert found.windows[1][0] == pytest.approx(G * np.array(SAMPLES))
+
+
+def test_a_header_and_a_row_of_units_that_disagree_are_refused():
+    text = csv([["time", "x (m/s^2)"], ["s", "g"], *((at / 100, one) for at, one in enumerate(SAMPLES))])
+    assert "also said to be in 'g'" in refusal(recording, text, model(names=["x (m/s^2)"], rate=100))
 
 
 def test_a_channel_without_a_unit_is_taken_as_it_is():

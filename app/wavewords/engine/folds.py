@@ -8,6 +8,7 @@ import numpy as np
 from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.exemplars import ranks
+from wavewords.engine.fingerprints import fingerprint
 from wavewords.engine.groups import Groups, group_series
 
 FOLDS = 5
@@ -43,12 +44,17 @@ class Folds:
         seed: int = 0,
     ) -> "Folds":
         """Groups the series as `group_series` does."""
-        groups = group_series(batch, y, sources=sources, runs=runs, fingerprints=fingerprints)
-        folds = cls(batch, y, groups, seed)
-        if folds.independent or folds.splits:
-            return folds
+        prints = fingerprint(batch) if fingerprints is None else fingerprints
+        # A signal without noise repeats its stretches everywhere, and then only whole series count as copies.
+        for used in (prints, prints[:, :1]):
+            groups = group_series(batch, y, used, sources=sources, runs=runs)
+            folds = cls(batch, y, groups, seed)
+            if folds.independent or folds.splits:
+                return folds
+            if groups.unit != "stretch":
+                break
         # With no group to spare, a calibration on flattering scores still beats one on none.
-        loose = group_series(batch, y, runs=runs, fingerprints=np.zeros((len(y), 1), np.uint64))
+        loose = group_series(batch, y, np.zeros_like(used), runs=runs)
         return cls(batch, y, replace(loose, duplicates=groups.duplicates), seed, reportable=False)
 
     @property

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
-from wavewords.engine.fingerprints import fingerprint
 
 PARTS = 5  # that a class of one long stretch is cut into
-CHAINED = 0.1  # when more of the separate series overlap another, they are taken for windows of recordings
+LONGEST_CHAIN = 4  # separate series that overlap: more than so many on average are windows of recordings
 Unit = Literal["series", "source", "stretch"]
 
 
@@ -34,17 +33,16 @@ class Groups:
 def group_series(
     batch: Batch,
     y: Ints,
+    prints: Fingerprints,
     *,
     sources: Ints | None = None,
     runs: Ints | None = None,
-    fingerprints: Fingerprints | None = None,
     cut_sources: bool = True,
 ) -> Groups:
     """`runs` numbers the unbroken stretch of recording that each window was cut from.
 
     `cut_sources` cuts in time the classes that come from one source, if half or more of them do.
     """
-    prints = fingerprint(batch) if fingerprints is None else fingerprints
     originals, rows = _originals(batch, prints, y), np.arange(len(y))
     copied = originals != rows[:, None]
     shared = np.where(np.isin(prints, prints[copied]), prints, np.uint64(0)) if copied.any() else None
@@ -57,7 +55,9 @@ def group_series(
     unit: Unit = "series" if sources is None else "source"
     if runs is None and sources is None and copied[kept].any():
         numbers, places = _chains(originals)
-        if copied[kept].any(axis=1).mean() > CHAINED:
+        if np.bincount(numbers[kept])[numbers].mean() <= LONGEST_CHAIN:
+            roots = np.unique(numbers, return_index=True)[1][numbers]
+        else:
             runs, kept = numbers, kept[np.lexsort((places[kept], numbers[kept]))]
     if runs is not None:
         several = _has_several(y[kept], np.zeros_like(kept) if sources is None else sources[kept])

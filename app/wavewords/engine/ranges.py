@@ -33,6 +33,11 @@ class Ranges(Stage, kind="ranges"):
         require((self.flat > 0).all(), "a channel's least spread is not positive")
         require((self.low <= self.high).all() and (self.strictness >= 0).all(), "a range is inside out")
 
+    def distances(self, other: "Ranges", classes: Ints) -> Floats:
+        """(classes, channels, 3): how many margins lie between `other`'s ranges and those of `classes`."""
+        gaps = np.maximum(self.low[classes] - other.high, other.low - self.high[classes])
+        return np.asarray(gaps * self.strictness[classes])
+
     @property
     def arrays(self) -> RangeArrays:
         return self.flat, self.low, self.high, self.strictness

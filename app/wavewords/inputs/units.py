@@ -26,6 +26,15 @@ _SENSOR_UNITS = {
     "f": "degF",
     "degf": "degF",
 }
+# These are told by their case. pint's gauss is of another system than its tesla, and it takes Nm for yarn.
+_CASED_UNITS = {
+    "G": "si_gauss",
+    "mG": "millisi_gauss",
+    "gauss": "si_gauss",
+    "Gauss": "si_gauss",
+    "Nm": "N*m",
+    "ms^-2": "m/s^2",
+}
 # pint evaluates arithmetic, so it is given only products of names with powers of one digit.
 _FACTOR = r"[^\W\d]{1,20}(?:\^-?\d)?"
 _PRODUCT = re.compile(rf"(?:{_FACTOR}|1)(?:[ */]{_FACTOR}){{0,4}}")
@@ -34,8 +43,15 @@ _PRODUCT = re.compile(rf"(?:{_FACTOR}|1)(?:[ */]{_FACTOR}){{0,4}}")
 def declared_units(trace: Trace) -> list[str]:
     """Each channel's unit, by its name or else by its format; "" where there is none."""
     blank = [""] * len(trace.values)
-    pairs = zip(trace.names or blank, trace.units or blank, strict=True)
-    return [unit_of(name) or unit for name, unit in pairs]
+    units = []
+    for name, stated in zip(trace.names or blank, trace.units or blank, strict=True):
+        units.append(unit_of(name) or stated)
+        if stated and conversion(stated, units[-1]) != (1, 0) and _is_known(_spelled(units[-1])):
+            raise InvalidInput(
+                f"{trace.where}: the channel {shown(name)} is also said to be in {shown(stated)}. "
+                "Correct one of the two."
+            )
+    return units
 
 
 def convert_units(trace: Trace, wanted: Sequence[str], owner: str) -> None:
@@ -63,7 +79,8 @@ def conversion(given: str, target: str) -> tuple[float, float] | None:
         return 1, 0
     line = next(filter(None, (_line(*pair) for pair in product(_readings(given), _readings(target)))), None)
     if given.casefold() == target.casefold():  # mW and MW may be two units, or one in a header in capitals
-        return (1, 0) if line in (None, (1, 0)) else None
+        known = line or (_is_known(given) and _is_known(target))
+        return (1, 0) if line == (1, 0) or not known else None
     return line
 
 
@@ -76,9 +93,14 @@ def _spelled(unit: str) -> str:
     return re.sub(r"(?<=[^\W\d_])(-?\d)\b", r"^\1", text)
 
 
+def _is_known(text: str) -> bool:
+    return next(_readings(text), None) is not None
+
+
 def _readings(text: str) -> Iterator[Any]:
     """The units that the text may stand for, the likeliest first."""
-    for spelling in (_SENSOR_UNITS.get(text.lower()), text, text.lower()):
+    aliases = _SENSOR_UNITS.get(text.lower()), _CASED_UNITS.get(text)
+    for spelling in (*aliases, text, text.lower() if text.isupper() or text[2:].islower() else None):
         if spelling and _PRODUCT.fullmatch(spelling):
             try:
                 yield _registry().Unit(spelling)
@@ -106,4 +128,6 @@ def _registry() -> Any:
     """Built when two spellings first differ, since it takes a good part of a second."""
     from pint import UnitRegistry
 
-    return UnitRegistry()
+    registry: Any = UnitRegistry()
+    registry.define("si_gauss = 1e-4 * tesla")
+    return registry

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Sequence
 
-from wavewords.engine.report import Label
+import numpy as np
+
+from wavewords.engine.ranges import LEVEL, SPREAD
+from wavewords.engine.report import Label, Report
 from wavewords.errors import shown
 from wavewords.inputs.dataset import Signature
 from wavewords.inputs.labels import KINDS
 from wavewords.inputs.names import counted, listed, matches
 from wavewords.inputs.units import conversion
+from wavewords.model.model import Model
 
 SAME_RATE = 0.02  # a rate that is measured from timestamps varies so much between files
 READING = ("time_unit", "decimal", "date_order")  # remembered settings that change what a file's text means
@@ -30,6 +34,28 @@ def label_change(new: Sequence[Label], old: Sequence[Label]) -> str | None:
         return f"each of its labels is {KINDS[type(new[0])]}, not {KINDS[type(old[0])]}"
     lost = [label for label in old if label not in new]
     return f"it lacks the {'class' if len(lost) == 1 else 'classes'} {listed(lost)}" if lost else None
+
+
+def scale_change(new: Model, old: Model) -> str | None:
+    """Says if most of the `old` model's classes would be novel to the `new` one, which has them all."""
+    classes = np.array([new.card.labels.index(label) for label in old.card.labels])
+    distances = new.bundle.novelty.ranges.distances(old.bundle.novelty.ranges, classes)[..., [LEVEL, SPREAD]]
+    apart = (distances > 1).any(axis=2).mean(axis=0) > 0.5
+    if not apart.any():
+        return None
+    return (
+        f"its channel {apart.argmax() + 1} has another level or scale, so it would find novel what the live "
+        "version was trained on"
+    )
+
+
+def class_change(new: Report, old: Report) -> str | None:
+    """Names the classes that the `old` model knew, and of which the `new` one has too little to show it."""
+    known = {one.label: one.support for one in old.classes if (one.recall or 0) > 0.5}
+    starved = [
+        one.label for one in new.classes if 2 * one.support <= known.get(one.label, 0) and not one.recall
+    ]
+    return f"it has too few series of {listed(starved)} to recognise any" if starved else None
 
 
 def _channel_change(new: Signature, old: Signature) -> str | None:

@@ -36,12 +36,21 @@ class Model:
     bundle: Bundle
 
     def to_bytes(self) -> bytes:
-        """The bundle file. It is made to be passed on, so its report names no file, id or source."""
+        """The bundle file. Its report names no file, id or source."""
         arrays: dict[str, Array] = {}
         manifest = {**self.card.model_dump(mode="json"), "stages": pack(self.bundle, arrays)}
         for mistake in manifest["report"]["mistakes"]:
             mistake["origin"] = f"series {mistake['index']}"
         return write_archive(manifest, arrays)
+
+    def exported(self) -> bytes:
+        """The bundle for others, without the name of a workbook's sheet, which is often a source's."""
+        signature = self.card.signature
+        if isinstance(signature.layout.sheet, str):
+            signature = signature.model_copy(
+                update={"layout": signature.layout.model_copy(update={"sheet": None})}
+            )
+        return Model(self.card.model_copy(update={"signature": signature}), self.bundle).to_bytes()
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], limits: Limits) -> "Model":

@@ -44,7 +44,7 @@ class Catalog:
     def export(self, name: str, number: int) -> bytes:
         """Check the bundle and write it anew, since one of release 1.0.0 names the user's files."""
         self.store.record(name).ready_version(number)
-        return read_bundle(self.store, name, number)[1].to_bytes()
+        return read_bundle(self.store, name, number)[1].exported()
 
     def promote(self, name: str, number: int) -> Version:
         def make_live(record: ModelRecord) -> None:

@@ -33,9 +33,7 @@ def evaluate(loaded: LoadedModel, request: EvaluateRequest, settings: Settings) 
     y = np.array([next(spare) if match is None else match for match in matches])[data.y]
     settings.enforce("max_reply_values", len(y) * len(card.labels), "The number of series times classes")
     prints = fingerprint(data.batch) if data.fingerprints is None else data.fingerprints
-    groups = group_series(
-        data.batch, data.y, sources=data.sources, runs=data.runs, fingerprints=prints, cut_sources=False
-    )
+    groups = group_series(data.batch, data.y, prints, sources=data.sources, runs=data.runs, cut_sources=False)
     report = make_report(
         y,
         np.arange(len(y)),

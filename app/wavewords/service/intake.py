@@ -17,6 +17,7 @@ from wavewords.store.jobs import JobQueue
 from wavewords.store.numbering import highest_number, note_number
 from wavewords.store.records import ModelRecord, VersionRecord
 from wavewords.store.store import Store
+from wavewords.training.comparison import LiveFiles, compare
 from wavewords.training.files import model_files
 from wavewords.training.job import Job
 from wavewords.training.promotion import make_ready
@@ -60,7 +61,8 @@ class Intake:
         self.store.record(name)
         model = Model.from_bytes(content, self.settings)
         warm_up(model)
-        card = model.card
+        live = LiveFiles.read(self.store, name) if request.promote == "auto" else None
+        card, comparison = model.card, compare(model, live) if live else None
         signature = card.signature.model_dump(mode="json")
         version = VersionRecord(
             method=card.method, options={}, labels=card.labels, signature=signature, promote=request.promote
@@ -69,7 +71,7 @@ class Intake:
             name,
             version,
             lambda: self.store.write_files(name, version.number, model_files(model)),
-            lambda record, added: make_ready(record, added, card),
+            lambda record, added: make_ready(record, added, card, comparison),
         )
 
     def _check_queue(self) -> None:

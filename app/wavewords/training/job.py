@@ -79,4 +79,4 @@ class Job:
         work.limits.enforce("max_model_bytes", len(files["bundle.npz"]), "The model's size in bytes")
         files["examples.json"] = examples_json(self.dataset, card.report)
         files["seen.npz"] = Seen.of(fitted).to_bytes()
-        return JobResult(card, files, compare(fitted, live) if live else None)
+        return JobResult(card, files, compare(fitted.model, live, fitted) if live else None)

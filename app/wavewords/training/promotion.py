@@ -9,8 +9,9 @@ from wavewords.store.records import ModelRecord, VersionRecord
 from wavewords.training.comparison import CLEAR_GAP, Comparison, held_out_alike
 
 # The p-value that displaces a more convincing version. Users retrain often, so chance gets many tries.
-PROVEN = 0.01
+PROVEN = 0.005
 AS_CONVINCING = 2  # so does one of up to this many times the live version's
+NOT_RULED_OUT = 0.9  # an interval that reaches this leaves it open whether a version is good
 
 
 def make_ready(
@@ -50,7 +51,11 @@ def _held_back(record: ModelRecord, new: VersionRecord, comparison: Comparison |
         comparison = None  # another version went live meanwhile
     if comparison:
         live.p_value = comparison.live_p_value  # a record of release 1.0.0 lacks it
-    return _breaks_callers(new, live) or _may_be_chance(new, live) or _is_worse(new, live, comparison)
+    return (
+        _breaks_callers(new, live)
+        or _may_be_chance(new, live, comparison)
+        or _is_worse(new, live, comparison)
+    )
 
 
 def _breaks_callers(new: VersionRecord, live: VersionRecord) -> str | None:
@@ -63,24 +68,25 @@ def _breaks_callers(new: VersionRecord, live: VersionRecord) -> str | None:
     return None
 
 
-def _may_be_chance(new: VersionRecord, live: VersionRecord) -> str | None:
+def _may_be_chance(new: VersionRecord, live: VersionRecord, comparison: Comparison | None) -> str | None:
     if live.beats_baseline and new.accuracy is None:
         return (
             f"the live version {live.number} was validated, and none of this one's series could be held out"
         )
     if live.beats_baseline and not new.beats_baseline and _p_value(new) > PROVEN:
         return f"the live version {live.number} beats the majority class, and this one does not"
-    if _p_value(live) <= SHOWN and _p_value(new) > max(PROVEN, AS_CONVINCING * _p_value(live)):
-        return f"the live version {live.number} is shown to be better than chance, and this one is not"
+    if live.accuracy is None and _p_value(new) > SHOWN and (new.accuracy_interval or [1])[-1] < NOT_RULED_OUT:
+        return f"it is no better than chance, while the live version {live.number} may be"
+    # More data with the same labels is no new try at chance, and chance is seldom right every time.
+    enough = SHOWN if new.accuracy == 1 or (comparison and comparison.extends_live) else PROVEN
+    if _p_value(live) <= SHOWN and _p_value(new) > max(enough, AS_CONVINCING * _p_value(live)):
+        return f"the live version {live.number} is more surely better than chance than this one"
     return None
 
 
 def _is_worse(new: VersionRecord, live: VersionRecord, comparison: Comparison | None) -> str | None:
-    if comparison and comparison.worse:
-        return (
-            f"on {comparison.series:,} series that neither had seen it gets {comparison.accuracy:.1%}, "
-            f"and the live version {live.number} gets {comparison.live_accuracy:.1%}"
-        )
+    if comparison and comparison.objection:
+        return comparison.objection
     if (comparison and comparison.explains_reports) or new.accuracy is None or live.accuracy is None:
         return None
     # With nothing better to go by, two reports on the same task are compared.

@@ -94,12 +94,8 @@ class Attempt:
 
     def _read_live(self) -> LiveFiles | None:
         """Read the live version's files, if the promotion depends on a comparison with it."""
-        record = self.store.record_in(self.name)
-        own, live = record.versions.get(self.number), record.versions.get(record.live or 0)
-        if not (own and own.promote == "auto" and live):
-            return None
-        bundle = self.store.read_file(self.name, live.number, "bundle.npz")
-        return LiveFiles(live.id, bundle or b"", self.store.read_file(self.name, live.number, "seen.npz"))
+        own = self.store.record_in(self.name).versions.get(self.number)
+        return LiveFiles.read(self.store, self.name) if own and own.promote == "auto" else None
 
     def _while_renewing(self, transfer: Callable[[], Result]) -> Result:
         """Run a transfer in a thread, since a large one may outlast the lease."""

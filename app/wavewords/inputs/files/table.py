@@ -195,18 +195,29 @@ def _first_data(rows: list[Row]) -> tuple[int, int]:
 
 
 def _is_units(row: list[str]) -> bool:
-    cells = [cell.strip() for cell in row[:_PROBED] if cell.strip()]
+    cells = [cell.strip().removeprefix("# ") for cell in row[:_PROBED] if cell.strip()]
     return all((_UNIT.fullmatch(cell) or cell.lower() in UNITS) and not is_number(cell) for cell in cells)
 
 
 def _units(above: list[Row], header: list[str] | None) -> tuple[str, ...]:
-    """The last of the rows above the data, if it is one of units below the header."""
-    if header is None or len(above) < 2 or not _is_units(row := above[-1][1]):
+    """The row of units that lies next to the header, if there is one.
+
+    Above the header it must hold a unit of time, since short names of groups stand there too.
+    """
+    rows, bases = [_names(row) for _, row in above[-3:]], [parts(name)[0] for name in header or []]
+    own = [at for at, row in enumerate(rows) if [parts(name)[0] for name in row] == bases]
+    if not own:
         return ()
-    cells = _names(row)
-    if [parts(cell)[0] for cell in cells] == [parts(name)[0] for name in header]:
-        return ()
-    return tuple((unit_of(f"_{cell}") if cell.startswith(("(", "[")) else cell).strip("-") for cell in cells)
+    for at in (own[-1] + 1, own[-1] - 1):
+        if (
+            0 <= at < len(rows)
+            and _is_units(rows[at])
+            and (at > own[-1] or any(cell.strip("[]()") in UNITS for cell in rows[at]))
+        ):
+            return tuple(
+                (unit_of(f"_{cell}") if cell.startswith(("(", "[")) else cell).strip("-") for cell in rows[at]
+            )
+    return ()
 
 
 def _choose(rows: list[list[str]], width: int) -> tuple[int, list[str]]:
