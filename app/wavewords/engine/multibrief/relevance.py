@@ -20,6 +20,7 @@ def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
     # A group that reads only the clock has nothing else to credit.
     reads |= ~reads.any(axis=(1, 2), keepdims=True)
     parts = reads / reads.sum(axis=(1, 2), keepdims=True)
+    deviations = abs(series - series.mean(axis=1, keepdims=True)) + 1e-100
     for moments in chunks(length, TILE):
         bank = speller.bank(series, moments)
         credit = _credit_rows(bank, speller.taps, speller.thresholds, speller.pad, worth, parts)
@@ -32,10 +33,13 @@ def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
                 credit[row - 1, :-gap] -= later
                 credit[row - 1, gap:] += later
                 continue
-            lags = _READS.get(source, (0,))
-            for lag in lags:
-                samples = (time + lag) % length if source == Source.LOOP else time + lag
-                np.add.at(relevance[channel], samples.clip(-1, length), credit[row] / len(lags))
+            samples = time + np.array(_READS.get(source, (0,)))[:, None]
+            samples = samples % length if source == Source.LOOP else samples
+            # A difference is owed mostly to the sample that stands out.
+            weights = deviations[channel, samples.clip(0, length - 1)]
+            np.add.at(
+                relevance[channel], samples.clip(-1, length), credit[row] * weights / weights.sum(axis=0)
+            )
     # What was read beyond the ends is shared out, or it would pile up on the first and last samples.
     return np.asarray(relevance[:, :length] + relevance[:, length:].sum(axis=1, keepdims=True) / length)
 
