@@ -88,6 +88,7 @@ def test_what_one_replica_changes_the_other_serves_within_two_seconds(cluster, n
 
     a.train(name, up_and_zig())
     assert answer()["label"] == "up"
+    assert "8 of these 8" in b.http.post(f"/models/{name}/evaluate", json=up_and_zig()).json()["caveat"]
     a.train(name, up_and_zig(("a", "b")), promote=True)
     assert a.classify(name, UP)["label"] == "a"
     until(lambda: answer()["label"] == "a", 2)

@@ -159,8 +159,12 @@ class BulkService:
         return self._model
 
     @cached_property
+    def store(self) -> Store:
+        return Store(self.settings.models)
+
+    @cached_property
     def intake(self) -> Intake:
-        return Intake(Store(self.settings.models), self.settings, partial(self.call, "announce"))
+        return Intake(self.store, self.settings, partial(self.call, "announce"))
 
     def call(self, method: str, *arguments: Any) -> Any:
         self._pipe.send(_Call(method, arguments))

@@ -135,7 +135,8 @@ def _queue_job(name: str, key: str | None, service: BulkService, body: Body) -> 
 
 def _evaluate(name: str, service: BulkService, body: Body) -> Response:
     params = parse(EvaluateRequest, body.fields())
-    return json_response(evaluation.evaluate(service.model(name, params.version), params, service.settings))
+    loaded = service.model(name, params.version)
+    return json_response(evaluation.evaluate(loaded, params, service.settings, service.store))
 
 
 async def _wait(service: Service, version: Version, seconds: float) -> Version:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,13 @@ from wavewords.service.requests import (
 )
 from wavewords.service.service import Service
 from wavewords.settings import Settings, load_settings
+from wavewords.store.store import Store
 
 
 class InProcess(ABC):
     """Classifies and evaluates with a model that a subclass finds."""
+
+    store: Store | None = None
 
     def __init__(self, settings: Settings) -> None:
         start_without_blas()
@@ -46,7 +50,9 @@ class InProcess(ABC):
         )
 
     def evaluate(self, name: str, series: list[Path], **fields: Any) -> Any:
-        return self._ask(evaluation.evaluate, EvaluateRequest, name, series, fields)
+        return self._ask(
+            partial(evaluation.evaluate, store=self.store), EvaluateRequest, name, series, fields
+        )
 
     def _ask(
         self, operation: Callable[..., object], kind: type[Request], name: str, paths: list[Path], fields: Any
@@ -70,6 +76,7 @@ class Local(InProcess):
     def __init__(self, models: str | None) -> None:
         super().__init__(load_settings(models=models))
         self.service = Service(self.settings, serving=False)
+        self.store = self.service.store
 
     def loaded(self, name: str, version: int | None) -> LoadedModel:
         return self.service.registry.get(name, version)

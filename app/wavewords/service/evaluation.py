@@ -14,10 +14,14 @@ from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import Evaluation
 from wavewords.service.requests import EvaluateRequest
 from wavewords.settings import Settings
+from wavewords.store.store import Store
 from wavewords.training.seen import Seen
 
 
-def evaluate(loaded: LoadedModel, request: EvaluateRequest, settings: Settings) -> Evaluation:
+def evaluate(
+    loaded: LoadedModel, request: EvaluateRequest, settings: Settings, store: Store | None
+) -> Evaluation:
+    """`store` is the one that holds the version, and knows what it was trained on."""
     card, bundle = loaded.model.card, loaded.model.bundle
     data = read_labelled(
         request.series, request.labels, request.sources, request.layout, settings, card.signature
@@ -43,7 +47,7 @@ def evaluate(loaded: LoadedModel, request: EvaluateRequest, settings: Settings) 
         groups=groups,
         source_unit=data.source_unit,
     )
-    if trained := _count_trained(loaded, prints):
+    if store and (trained := _count_trained(store, loaded, prints)):
         report.caveat = (
             f"{trained:,} of these {len(y):,} series were in this version's training data, so this figure is "
             "too high for new data. Evaluate on series that it has not seen."
@@ -55,9 +59,9 @@ def evaluate(loaded: LoadedModel, request: EvaluateRequest, settings: Settings) 
     return Evaluation(model=loaded.name, version=loaded.number, **dict(report))
 
 
-def _count_trained(loaded: LoadedModel, prints: Fingerprints) -> int:
+def _count_trained(store: Store, loaded: LoadedModel, prints: Fingerprints) -> int:
     """How many of the series the version is known to have been trained on, whole or in part."""
     with suppress(InvalidBundle, Unavailable):  # a loaded model evaluates on while the store is down
-        if content := loaded.read_seen():
+        if content := store.read_file(loaded.name, loaded.number, "seen.npz"):
             return int(Seen.from_bytes(content).holds(prints).sum())
     return 0

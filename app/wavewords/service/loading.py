@@ -1,9 +1,7 @@
 """Reading a version's bundle from the store, and making it ready to answer."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -23,7 +21,6 @@ class LoadedModel:
     model: Model
     size: int  # of the bundle, in bytes
     quick: bool  # it answers sooner than a hop to a thread and back would take
-    read_seen: Callable[[], bytes | None] = lambda: None  # the fingerprints of its training data
     last_used: float = field(default_factory=time.monotonic)
     keys: list[str] = field(init=False)  # the labels, as JSON object keys
 
@@ -34,8 +31,7 @@ class LoadedModel:
 
 def load_version(store: Store, name: str, number: int) -> LoadedModel:
     content, model = read_bundle(store, name, number)
-    read_seen = partial(store.read_file, name, number, "seen.npz")
-    return LoadedModel(name, number, model, len(content), warm_up(model) < QUICK_SECONDS, read_seen)
+    return LoadedModel(name, number, model, len(content), warm_up(model) < QUICK_SECONDS)
 
 
 def read_bundle(store: Store, name: str, number: int) -> tuple[bytes, Model]:
