@@ -1,5 +1,7 @@
 """A bundle as a file: saved by an estimator or exported by a server, and used by either."""
 
+import resource
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -42,6 +44,20 @@ def test_an_exported_bundle_loads_and_saves_unchanged(server, tmp_path):
     assert model.novelty(PROBES).tolist() == [server.classify("m", one)["novelty"] for one in PROBES]
     model.save(tmp_path / "again.npz")
     assert (tmp_path / "again.npz").read_bytes() == exported
+
+
+def test_a_save_that_fails_leaves_the_old_file(tmp_path):
+    path, limits = tmp_path / "m.npz", resource.getrlimit(resource.RLIMIT_FSIZE)
+    fitted = WaveWordsClassifier().fit(X, np.repeat(np.array([1, 2**63 + 1], np.uint64), 4))
+    fitted.save(path)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"m\.npz"):
+            fitted.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert wavewords.load(path).predict(X[-1:]).tolist() == [2**63 + 1]
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_only_a_fitted_estimator_saves_and_only_a_bundle_loads(tmp_path):

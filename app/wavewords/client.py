@@ -14,6 +14,7 @@ from pydantic_core import from_json, to_json
 
 from wavewords import frames
 from wavewords.errors import PENDING, InvalidInput, Unavailable, error_for, raise_if_failed
+from wavewords.files import write_whole
 from wavewords.names import check_name
 
 Reply = dict[str, Any]
@@ -117,7 +118,7 @@ class Client:
         self._call("DELETE", _model_path(name))
 
     def export_bundle(self, name: str, version: int, path: str | os.PathLike[str]) -> None:
-        Path(path).write_bytes(self._call("GET", f"{_version_path(name, version)}/bundle").content)
+        write_whole(path, self._call("GET", f"{_version_path(name, version)}/bundle").content)
 
     def import_bundle(self, name: str, path: str | os.PathLike[str], **fields: Any) -> Reply:
         return self._send(f"{_model_path(name)}/versions", path, fields)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from numbers import Integral
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +24,7 @@ from wavewords.engine.report import Label
 from wavewords.engine.vectorizer import Features
 from wavewords.engine.work import Work
 from wavewords.errors import InvalidInput
+from wavewords.files import write_whole
 from wavewords.inputs.arrays import read_arrays, signature_of
 from wavewords.inputs.dataset import Dataset, Signature
 from wavewords.limits import Limits
@@ -123,7 +123,7 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a bundle, which `wavewords.load` reads and a server imports."""
         self._check_fitted()
-        Path(path).write_bytes(Model(self._card, self.bundle_).exported())
+        write_whole(path, Model(self._card, self.bundle_).exported())
 
     def predict(self, X: Any) -> Array:
         batch = self._read(X)
@@ -159,7 +159,9 @@ def load(path: str | os.PathLike[str]) -> WaveWordsClassifier:
     limits = ConfiguredLimits()
     model = Model.from_file(path, limits)
     estimator = WaveWordsClassifier(model.card.method, options=dict(model.card.options))
-    estimator.classes_ = np.array(model.card.labels)
+    labels = model.card.labels
+    huge = any(isinstance(label, int) and label >= 2**63 for label in labels)  # or they become floats
+    estimator.classes_ = np.array(labels, np.uint64 if huge else None)
     estimator._accept(model.card.signature, limits)
     return estimator._adopt(model)
 

@@ -3,9 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import httpx
 import pytest
 
-from tests.servers import Server
+from tests.servers import Server, until
 from tests.signals import UP, ZIG, up_and_zig
 from wavewords.api.bulk import NICENESS
 
@@ -114,3 +115,23 @@ def test_a_killed_bulk_process_fails_one_call_at_most(single):
         process.kill()
     replies = sorted((one.result() for one in (first, second)), key=lambda reply: reply.status_code)
     assert replies[0].is_success and replies[1].json().get("code") in ("out_of_memory", None)
+
+
+def test_work_is_dropped_when_its_caller_hangs_up(single):
+    with stalled(single) as (process, _):
+        for _ in range(2):  # one at work, and one that waits
+            with pytest.raises(httpx.ReadTimeout):
+                single.http.post(RECORDING, json=UP, timeout=0.3)
+        until(lambda: not process.is_running(), 30)
+    assert single.http.post(RECORDING, json=UP).is_success
+
+
+def test_a_call_that_outlasts_a_shutdown_is_told_to_try_again(start):
+    server = start()
+    server.train("m", up_and_zig())
+    with stalled(server) as (_, threads):
+        waiting = threads.submit(server.http.post, RECORDING, json=UP)
+        server.classify("m", UP)
+        assert server.stop() == 0
+    assert (waiting.result().status_code, waiting.result().headers["retry-after"]) == (503, "1")
+    assert "Traceback" not in server.log

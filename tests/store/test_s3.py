@@ -133,8 +133,12 @@ def test_a_server_trains_on_a_throttled_bucket_and_answers_when_it_hangs(s3, sta
     assert server.train("m", up_and_zig())["live"]
     server.await_ready().classify("m", UP)
     s3.answering.clear()
-    with ThreadPoolExecutor() as pool:  # the limit is the promise, and the service waits 3 s
+    with ThreadPoolExecutor(42) as pool:  # the limit is the promise, and the service waits 3 s
+        unloaded = [
+            pool.submit(server.http.post, f"/classify?model=m{at}", json=UP, timeout=10) for at in range(40)
+        ]
         models, metrics = pool.map(lambda path: server.http.get(path, timeout=5), ["/models", "/metrics"])
+    assert {one.result().status_code for one in unloaded} == {503}
     assert models.json()["code"] == "store_unavailable" and "wavewords_requests_total" in metrics.text
     assert server.classify("m", UP)["label"] == "up" and server.http.get("/health/ready").is_success
 

@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -21,7 +22,7 @@ from wavewords.api.bodies import Body
 from wavewords.api.problems import as_problem
 from wavewords.api.spool import SpooledResponse, append
 from wavewords.engine.jit import start_without_blas
-from wavewords.errors import WavewordsError
+from wavewords.errors import BadRequest, WavewordsError
 from wavewords.logs import configure_logs, request_id
 from wavewords.processes import exit_with_parent
 from wavewords.service import answers
@@ -35,6 +36,7 @@ Result = TypeVar("Result")
 Task = Callable[["BulkService", Body], Result]  # it is pickled, so no closure
 
 NICENESS = 10  # below serving and above training
+WATCH_SECONDS = 1  # between looks at whether the caller still waits; a new process would take as long
 SPARE_CORE_SECONDS = 60  # for this long after a small call, large ones leave a core free
 
 
@@ -62,11 +64,13 @@ class BulkPool:
         self._all: set[BulkProcess] = set()
         self._free: list[BulkProcess] = []
 
-    def run(self, task: Task[Result], body: Body) -> Result:
-        """Run a task in a bulk process, and return or raise what it does. It blocks."""
+    def run(self, task: Task[Result], body: Body, gone: threading.Event) -> Result:
+        """Run a task in a bulk process, and return or raise what it does. It blocks, until `gone` is set."""
+        _check_wanted(gone)
+        spare_core = time.monotonic() < self.last_small_call + SPARE_CORE_SECONDS
         process = self._take()
         try:
-            outcome = process.run(task, body, time.monotonic() < self.last_small_call + SPARE_CORE_SECONDS)
+            outcome = process.run(task, body, spare_core, gone)
         except BaseException as error:
             self._remove(process)
             if not isinstance(error, EOFError | ConnectionError):
@@ -114,11 +118,11 @@ class BulkProcess:
             self.child.start()
         os.setpriority(os.PRIO_PROCESS, self.child.pid or 0, max(NICENESS, os.nice(0)))  # before its imports
 
-    def run(self, task: Task[Any], body: Body, spare_core: bool) -> Any:
+    def run(self, task: Task[Any], body: Body, spare_core: bool, gone: threading.Event) -> Any:
         """Return the task's result or error."""
         self.pipe.send((task, replace(body, file=BytesIO()), request_id.get(), spare_core))
         _send_file(self.pipe, body.file)
-        while isinstance(message := self.pipe.recv(), _Call):
+        while isinstance(message := self._receive(gone), _Call):
             try:
                 result = getattr(self, message.method)(*message.arguments)
             except Exception as error:
@@ -127,6 +131,11 @@ class BulkProcess:
         if isinstance(message, _Reply):
             return SpooledResponse(_receive_file(self.pipe), message.headers)
         return message
+
+    def _receive(self, gone: threading.Event) -> Any:
+        while not self.pipe.poll(WATCH_SECONDS):
+            _check_wanted(gone)
+        return self.pipe.recv()
 
     def model(self, name: str, number: int | None) -> LoadedModel | None:
         """Return the version, or None if it is the one that the process was sent last."""
@@ -171,6 +180,11 @@ class BulkService:
         if isinstance(result := self._pipe.recv(), WavewordsError):
             raise result
         return result
+
+
+def _check_wanted(gone: threading.Event) -> None:
+    if gone.is_set():
+        raise BadRequest("The connection closed before the answer was ready.")
 
 
 def _serve_tasks(pipe: Connection, settings: Settings) -> None:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 
 from wavewords.api.bodies import Body, receive_body
 from wavewords.api.bulk import BulkService
-from wavewords.api.state import AppState, app_state, json_response
+from wavewords.api.state import app_state, json_response
 from wavewords.errors import InvalidInput
 from wavewords.inputs.payloads.forms import is_one_series
 from wavewords.service import answers, timeline
@@ -39,7 +39,7 @@ async def classify(request: Request) -> Response:
                 return answer()  # the hop to a thread would take longer than most answers do
             if answers.is_small(loaded, 1, vector=params.vector, explain=params.explain):
                 return await state.run_small(answer)
-        return await _in_bulk(state, body, ClassifyRequest, answers.classify)
+        return await _in_bulk(request, body, ClassifyRequest, answers.classify)
 
 
 @router.post("/classify/batch")
@@ -57,7 +57,7 @@ async def classify_batch(request: Request) -> Response:
                     partial(_respond, answers.classify_batch, loaded, params, state.settings)
                 )
             del params  # a call that waits its turn holds only its text
-        return await _in_bulk(state, body, BatchRequest, answers.classify_batch)
+        return await _in_bulk(request, body, BatchRequest, answers.classify_batch)
 
 
 @router.post("/classify/recording")
@@ -66,12 +66,16 @@ async def classify_recording(request: Request) -> Response:
     state = app_state(request)
     async with receive_body(request, state.settings, "max_upload_bytes") as body:
         # Even a short recording, with a small stride, is a lot of windows.
-        return await _in_bulk(state, body, RecordingRequest, timeline.classify_recording)
+        return await _in_bulk(request, body, RecordingRequest, timeline.classify_recording)
 
 
-async def _in_bulk(state: AppState, body: Body, kind: type[Params], operation: Operation[Params]) -> Response:
+async def _in_bulk(
+    request: Request, body: Body, kind: type[Params], operation: Operation[Params]
+) -> Response:
     check = partial(body.check_limits, one_series=kind is not BatchRequest)
-    return await state.run_bulk(partial(_parse_and_respond, kind, operation), body, check)
+    return await app_state(request).run_bulk(
+        partial(_parse_and_respond, kind, operation), body, check, request
+    )
 
 
 def _parse_and_respond(

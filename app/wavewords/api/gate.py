@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import time
+from asyncio import CancelledError
 from typing import get_args
 
 from starlette.requests import Request
@@ -58,7 +59,7 @@ class Gate:
                     await response(scope, place.receive, send_with_headers)
                 else:
                     await self.app(scope, place.receive, send_with_headers)
-        except Exception as error:
+        except (Exception, CancelledError) as error:  # uvicorn cancels what outlasts a shutdown's grace
             problem = as_problem(error)
             if not status:
                 await problem_response(problem, path)(scope, receive, send_with_headers)

@@ -80,7 +80,7 @@ async def infer(name: str, request: Request) -> Response:
                 return await state.run_small(partial(_respond, loaded, params, series, state.settings))
             del params, series  # a call that waits its turn holds only its text
         task = partial(_parse_and_respond, name, number, header_length)
-        return await state.run_bulk(task, body, partial(check_inference, body, header_length))
+        return await state.run_bulk(task, body, partial(check_inference, body, header_length), request)
 
 
 def _parse_and_respond(

@@ -49,7 +49,7 @@ async def evaluate(name: str, request: Request) -> Response:
     """A report on how well the model classifies labelled data, sent as for training."""
     state = app_state(request)
     async with receive_body(request, state.settings, "max_upload_bytes") as body:
-        return await state.run_bulk(partial(_evaluate, name), body, body.check_limits)
+        return await state.run_bulk(partial(_evaluate, name), body, body.check_limits, request)
 
 
 @router.get("")

@@ -1,5 +1,6 @@
 """The one shape of every error: RFC 9457, or the inference protocol's own under /v2."""
 
+from asyncio import CancelledError
 from http import HTTPStatus
 
 from fastapi.exceptions import RequestValidationError
@@ -15,19 +16,21 @@ MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
 
 
-def as_problem(error: Exception) -> WavewordsError:
+def as_problem(error: BaseException) -> WavewordsError:
     """Return the error that the caller is told. An unexpected one is logged, and its cause kept back."""
     if isinstance(error, WavewordsError):
         return error
     if isinstance(error, MemoryError):
         return Unavailable("The service is short of memory. Send less, or try again.", code="out_of_memory")
+    if isinstance(error, CancelledError):
+        return Unavailable("The service is stopping. Try again shortly.", code="not_ready")
     logger.exception("request failed")
     return WavewordsError(f"The service failed. Its log has the cause, under request {request_id.get()}.")
 
 
 def problem_response(error: WavewordsError, path: str) -> Response:
     detail = error.detail.encode(errors="replace").decode()  # a user's text may be no valid Unicode
-    headers = HEADERS.get(error.status)
+    headers = {"Connection": "close"} if error.code == "body_timeout" else HEADERS.get(error.status)
     if path == "/v2" or path.startswith("/v2/"):
         return Response(to_json({"error": detail}), error.status, headers, "application/json")
     problem: Problem = {

@@ -26,6 +26,7 @@ from wavewords.processes import exit_with_parent, limit_native_threads
 from wavewords.settings import Settings
 from wavewords.store.store import Store
 
+SHARED_MEMORY = "/dev/shm"
 GRACE_SECONDS = 7  # `docker stop` allows 10
 
 
@@ -40,9 +41,10 @@ def serve(settings: Settings) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
         if settings.workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
-                TemporaryDirectory(prefix="wavewords-")
-            )
+            # The metrics are mapped files. Where uploads can fill the disk, touching one would kill a worker.
+            memory = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
+            folder = stack.enter_context(TemporaryDirectory(prefix="wavewords-", dir=memory))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         demo = _prepare_demo(keyed, url, _key_in_shell(settings, keyed)) if settings.demo else ""

@@ -1,6 +1,7 @@
 """What the routes share: the service, and the threads and processes that do its heavy work."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -47,15 +48,31 @@ class AppState:
         self.pool.last_small_call = time.monotonic()
         return await to_thread.run_sync(task, limiter=self._small)
 
-    async def run_bulk(self, task: Task[Result], body: Body, check: Callable[[], None]) -> Result:
-        """Run a task in a bulk process. `check` may refuse a large body first, with no wait for a turn."""
+    async def run_bulk(
+        self, task: Task[Result], body: Body, check: Callable[[], None], caller: Request | None = None
+    ) -> Result:
+        """Run a task in a bulk process. `check` may refuse a large body first, with no wait for a turn.
+
+        The work is dropped if the `caller` hangs up, or one that retries would starve all the others.
+        """
         if body.size > SMALL_BYTES:
             await to_thread.run_sync(check, limiter=self._checks)
-        return await self.run_bulk_in_thread(partial(self.pool.run, task, body))
+        gone = threading.Event()
+        watcher = None if caller is None else asyncio.create_task(_await_hang_up(caller, gone))
+        try:
+            return await self.run_bulk_in_thread(partial(self.pool.run, task, body, gone))
+        finally:
+            if watcher:
+                watcher.cancel()
 
     async def run_bulk_in_thread(self, task: Callable[[], Result]) -> Result:
         """Run a task in a thread, as one of the `max_bulk_work` that may run at once."""
         return await to_thread.run_sync(task, limiter=self._bulk)
+
+
+async def _await_hang_up(caller: Request, gone: threading.Event) -> None:
+    await caller.receive()  # after the body, only a disconnect can come
+    gone.set()
 
 
 def app_state(request: Request) -> AppState:

@@ -16,6 +16,7 @@ from wavewords.store.records import ModelRecord, VersionRecord
 from wavewords.store.store import Store
 
 REFRESH_SECONDS = 0.5
+DOWN_SECONDS = 1  # as long as Retry-After asks callers to wait
 LONGEST_RETRY_SECONDS = 60
 
 
@@ -38,6 +39,7 @@ class Registry:
         self._records: dict[str, tuple[float, ModelRecord]] = {}  # each with the time at which its read began
         self._cache = ModelCache(settings.max_cached_models, settings.max_cached_bytes)
         self.failures: dict[str, LoadFailure] = {}  # by the version's id
+        self._down_until = 0.0
         self._loading, self._changing = threading.Lock(), threading.Lock()
 
     def loaded(self, name: str, number: int | None) -> LoadedModel | None:
@@ -56,7 +58,7 @@ class Registry:
         """Return that version, or the live one, loading it if need be."""
         if loaded := self.loaded(name, number):
             return loaded
-        began, record = time.monotonic(), self.store.record(name)
+        began, record = time.monotonic(), self._read_record(name)
         try:
             loaded = self._load(record, record.ready_version(number))
         except InvalidBundle:
@@ -105,6 +107,16 @@ class Registry:
         with ThreadPoolExecutor(8) as pool:
             while not stop.wait(REFRESH_SECONDS):
                 list(pool.map(self.refresh, list(self._records)))
+
+    def _read_record(self, name: str) -> ModelRecord:
+        """Read a record, unless a bucket has just failed: calls would queue, each to wait for it in turn."""
+        if time.monotonic() < self._down_until:
+            raise Unavailable("The S3 store has just failed. Try again shortly.", code="store_unavailable")
+        try:
+            return self.store.record(name)
+        except Unavailable:
+            self._down_until = time.monotonic() + DOWN_SECONDS * self.store.blobs.remote
+            raise
 
     def _remember(self, record: ModelRecord, began: float) -> None:
         with self._changing:
