@@ -73,12 +73,12 @@ class Folds:
 
     @cached_property
     def splits(self) -> list[tuple[Ints, Ints]]:
-        return self.split(FOLDS)
+        return self.split()
 
-    def split(self, count: int) -> list[tuple[Ints, Ints]]:
+    def split(self, count: int = FOLDS, *, balanced: bool = True) -> list[tuple[Ints, Ints]]:
         """Up to `count` (train, test) rows. A series is tested only if its class and another are trained."""
         splits = []
-        fold = self._turns % count
+        fold = self._turns(balanced) % count
         for number in range(count):
             held = fold == number
             train = np.flatnonzero(~(held if self.independent else self._sharing_samples(held)))
@@ -98,19 +98,19 @@ class Folds:
         ]
         return float(np.concatenate(shares).mean()) if shares else 1.0
 
-    @cached_property
-    def _turns(self) -> Ints:
+    def _turns(self, balanced: bool) -> Ints:
         """The turn at which each series' group is dealt to the folds.
 
-        Every class starts at the first fold. So a fold takes alike from all of them: a class that alone
-        lost one of its few series would be outvoted.
+        If `balanced`, every class starts at the first fold, so a fold takes alike from all: a class that
+        alone lost one of its few series would be outvoted.
         """
         _, first, group = np.unique(self.groups.numbers, return_index=True, return_inverse=True)
         kind = self.y[first]
         order = np.lexsort((np.random.default_rng(self.seed).permutation(len(first)), kind))
         turns = np.empty(len(first), np.int64)
         turns[order] = np.arange(len(first))
-        if (self.y == kind[group]).all():  # else each group might start another class, and all share a fold
+        # Groups of several classes might each start with another class, and so all share a fold.
+        if balanced and (self.y == kind[group]).all():
             turns[order] = np.where(np.bincount(kind)[kind[order]] > 1, ranks(kind[order]), turns[order])
         return turns[group]
 

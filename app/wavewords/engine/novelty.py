@@ -113,9 +113,10 @@ def _held_out_distances(table: Singles, rows: Ints, folds: Folds) -> tuple[Ints,
     """Positions in `rows`, and (2, positions) distances to their class's members and centre.
 
     Each fold is measured against exemplars chosen without it: columns flatter the series they were chosen on.
+    Balanced folds would leave every class of two with one series, and so no scatter to choose them by.
     """
     tested, distances, y = [np.empty(0, np.int64)], [np.empty((2, 0))], folds.y[rows]
-    for train_rows, test_rows in folds.splits:
+    for train_rows, test_rows in folds.split(balanced=False):
         train = np.isin(rows, train_rows)
         known, classes = np.unique(y[train], return_inverse=True)
         test = np.flatnonzero(np.isin(rows, test_rows) & np.isin(y, known))

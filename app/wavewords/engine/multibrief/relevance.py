@@ -28,10 +28,8 @@ def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
         for row, (channel, source, _, level) in reversed(list(enumerate(speller.rows.tolist()))):
             if level:
                 gap = 1 << (level - 1)
-                later = credit[row, :-gap] * _later_share(bank[row - 1], source, gap)
-                credit[row - 1] += credit[row]
-                credit[row - 1, :-gap] -= later
-                credit[row - 1, gap:] += later
+                credit[row - 1] += credit[row] / 2
+                credit[row - 1, gap:] += credit[row, :-gap] / 2
                 continue
             samples = time + np.array(_READS.get(source, (0,)))[:, None]
             samples = samples % length if source == Source.LOOP else samples
@@ -42,15 +40,6 @@ def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
             )
     # What was read beyond the ends is shared out, or it would pile up on the first and last samples.
     return np.asarray(relevance[:, :length] + relevance[:, length:].sum(axis=1, keepdims=True) / length)
-
-
-def _later_share(finer: Singles, source: int, gap: int) -> Floats | float:
-    """The later half's part in each pooled value. A maximum or minimum owes all to the half that holds it."""
-    if source not in (Source.HIGH, Source.LOW):
-        return 0.5
-    return np.asarray(
-        0.5 + np.sign(finer[gap:] - finer[:-gap]) * (0.5 if source == Source.HIGH else -0.5), float
-    )
 
 
 @kernel()
