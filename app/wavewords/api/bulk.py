@@ -200,6 +200,7 @@ def _serve_tasks(pipe: Connection, settings: Settings) -> None:
         while True:
             _serve_task(pipe, service)
             gc.collect()
+            gc.freeze()  # what the task imported or compiled would slow every later collection
 
 
 def _serve_task(pipe: Connection, service: BulkService) -> None:

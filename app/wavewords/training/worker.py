@@ -70,6 +70,7 @@ class Worker:
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve_jobs, args=(theirs, self.settings), name="wavewords-trainer")
         process.start()
+        os.setpriority(os.PRIO_PROCESS, process.pid or 0, 19)  # before its imports
         theirs.close()
         self._child = process, ours
         return self._child
@@ -92,7 +93,6 @@ def _cause_of_death(code: int | None) -> str:
 def _serve_jobs(pipe: Connection, settings: Settings) -> None:
     exit_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
-    os.nice(19)
     configure_logs(settings.log_level)
     threads = max(1, settings.cores // settings.trainers)
     limit_native_threads(threads)

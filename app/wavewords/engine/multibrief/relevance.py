@@ -9,6 +9,7 @@ from wavewords.engine.multibrief.count import BITS, TILE
 from wavewords.engine.multibrief.speller import Speller
 from wavewords.engine.work import chunks
 
+_LEANS: dict[int, float] = {Source.HIGH: 0.25, Source.LOW: -0.25}  # all of it would hide a broad motif
 _READS = {Source.SLOPE: (0, 1), Source.ROUGH: (0, 1), Source.BEND: (-1, 0, 1)}  # others read lag 0
 
 
@@ -28,8 +29,10 @@ def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
         for row, (channel, source, _, level) in reversed(list(enumerate(speller.rows.tolist()))):
             if level:
                 gap = 1 << (level - 1)
-                credit[row - 1] += credit[row] / 2
-                credit[row - 1, gap:] += credit[row, :-gap] / 2
+                later = credit[row, :-gap] * _later_share(bank[row - 1], source, gap)
+                credit[row - 1] += credit[row]
+                credit[row - 1, :-gap] -= later
+                credit[row - 1, gap:] += later
                 continue
             samples = time + np.array(_READS.get(source, (0,)))[:, None]
             samples = samples % length if source == Source.LOOP else samples
@@ -40,6 +43,13 @@ def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
             )
     # What was read beyond the ends is shared out, or it would pile up on the first and last samples.
     return np.asarray(relevance[:, :length] + relevance[:, length:].sum(axis=1, keepdims=True) / length)
+
+
+def _later_share(finer: Singles, source: int, gap: int) -> Floats | float:
+    """The later half's part in each pooled value. An extreme owes more to the half that holds it."""
+    if source not in _LEANS:
+        return 0.5
+    return np.asarray(0.5 + _LEANS[source] * np.sign(finer[gap:] - finer[:-gap]), float)
 
 
 @kernel()
