@@ -91,10 +91,8 @@ def _is_worse(new: VersionRecord, live: VersionRecord, comparison: Comparison | 
         return None
     # With nothing better to go by, two reports on the same task are compared.
     alike = len(new.labels) == len(live.labels) and held_out_alike(new.held_out, live.held_out)
-    highest, lowest = (
-        (new.accuracy_interval or [new.accuracy])[-1],
-        (live.accuracy_interval or [live.accuracy])[0],
-    )
+    highest = new.accuracy_interval[1] if new.accuracy_interval else new.accuracy
+    lowest = live.accuracy_interval[0] if live.accuracy_interval else live.accuracy
     if alike and highest < lowest and new.accuracy < live.accuracy - CLEAR_GAP:
         return f"it reports {new.accuracy:.1%}, clearly below the live version's {live.accuracy:.1%}"
     return None
