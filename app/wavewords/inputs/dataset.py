@@ -96,6 +96,12 @@ class Dataset:
     source_unit: HeldOutUnit = "sources"  # what `sources` numbers: windows without one take their recording
     fingerprints: Fingerprints | None = None  # for windows: from their samples as they were sent
 
+    def fingerprint(self) -> Fingerprints:
+        """Each series' fingerprints: those taken while it was read, or else from its samples."""
+        from wavewords.engine.fingerprints import fingerprint  # the readers alone do not load numba
+
+        return fingerprint(self.batch) if self.fingerprints is None else self.fingerprints
+
 
 @dataclass(frozen=True)
 class Recording:

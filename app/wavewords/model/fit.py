@@ -5,7 +5,6 @@ from typing import Any
 
 from wavewords.engine.arrays import Fingerprints
 from wavewords.engine.bundle import fit_bundle
-from wavewords.engine.fingerprints import fingerprint
 from wavewords.engine.folds import Folds, HeldOut
 from wavewords.engine.methods import choose_method
 from wavewords.engine.scoring import make_report
@@ -25,7 +24,7 @@ class FittedModel:
 
 
 def fit_model(data: Dataset, method: str, options: dict[str, Any], work: Work) -> FittedModel:
-    prints = fingerprint(data.batch) if data.fingerprints is None else data.fingerprints
+    prints = data.fingerprint()
     folds = Folds.of(
         data.batch, data.y, sources=data.sources, runs=data.runs, fingerprints=prints, seed=work.seed
     )

@@ -5,7 +5,6 @@ from contextlib import suppress
 import numpy as np
 
 from wavewords.engine.arrays import Fingerprints
-from wavewords.engine.fingerprints import fingerprint
 from wavewords.engine.groups import group_series
 from wavewords.engine.scoring import make_report
 from wavewords.errors import InvalidBundle, InvalidInput, Unavailable, shown
@@ -36,7 +35,7 @@ def evaluate(
     spare = iter(range(len(card.labels), len(card.labels) + len(unknown)))
     y = np.array([next(spare) if match is None else match for match in matches])[data.y]
     settings.enforce("max_reply_values", len(y) * len(card.labels), "The number of series times classes")
-    prints = fingerprint(data.batch) if data.fingerprints is None else data.fingerprints
+    prints = data.fingerprint()
     groups = group_series(data.batch, data.y, prints, sources=data.sources, runs=data.runs, cut_sources=False)
     report = make_report(
         y,
