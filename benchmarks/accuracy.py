@@ -19,11 +19,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import print_table
 from benchmarks.data import DataSet, data_sets, pooled
 from wavewords.engine.batch import Batch
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Method
 from wavewords.engine.methods import choose_method
+from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import CHUNK
-from wavewords.engine.work import Work, chunks
 from wavewords.inputs.samples import repair
 
 Row = dict[str, float]
@@ -35,7 +36,7 @@ def accuracies(
     """On the series outside `train`, and held out within it."""
     rows, rest = np.flatnonzero(train), np.flatnonzero(~train)
     known = batch.take(rows)
-    fit = method.fit(known, Folds.of(known, y[rows], seed=seed), Work(seed=seed))
+    fit = method.fit(known, Folds.of(known, y[rows], seed=seed), FitContext(seed=seed))
     vectorizer, answers = fit.features.vectorizer, []
     for part in chunks(len(rest), CHUNK):
         test = batch.take(rest[part])

@@ -14,21 +14,23 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.common import generated, print_table, seconds_per_call
 from wavewords.engine.batch import Batch
+from wavewords.engine.context import FitContext
 from wavewords.engine.multibrief.count import BITS, WORDS
 from wavewords.engine.multibrief.method import MultiBrief
-from wavewords.engine.multibrief.speller import Speller
-from wavewords.engine.work import Work
+from wavewords.engine.multibrief.word_tests import WordTests
 
 
-def in_numpy(speller: Speller, batch: Batch) -> np.ndarray:
+def in_numpy(word_tests: WordTests, batch: Batch) -> np.ndarray:
     length = batch.lengths[0]
-    shifted = sliding_window_view(speller.bank(batch[0], slice(0, length)), length, axis=1)
-    words = np.zeros((speller.groups, length), np.uint8)
+    shifted = sliding_window_view(word_tests.bank(batch[0], slice(0, length)), length, axis=1)
+    words = np.zeros((word_tests.groups, length), np.uint8)
     for bit in range(BITS):
-        a, b = (shifted[rows, speller.pad + lags] for rows, lags in speller.taps[:, bit].transpose(1, 2, 0))
-        words |= (a - b > speller.thresholds[:, bit, None]).view(np.uint8) << bit
-    bins = words + WORDS * np.arange(speller.groups)[:, None]
-    return np.bincount(bins.ravel(), minlength=speller.groups * WORDS)
+        a, b = (
+            shifted[rows, word_tests.pad + lags] for rows, lags in word_tests.taps[:, bit].transpose(1, 2, 0)
+        )
+        words |= (a - b > word_tests.thresholds[:, bit, None]).view(np.uint8) << bit
+    bins = words + WORDS * np.arange(word_tests.groups)[:, None]
+    return np.bincount(bins.ravel(), minlength=word_tests.groups * WORDS)
 
 
 @numba.njit
@@ -47,23 +49,23 @@ def _histograms(bank: np.ndarray, taps: np.ndarray, thresholds: np.ndarray, pad:
     return counts.ravel()
 
 
-def word_by_word(speller: Speller, batch: Batch) -> np.ndarray:
-    bank = speller.bank(batch[0], slice(0, batch.lengths[0]))
-    return _histograms(bank, speller.taps, speller.thresholds, speller.pad)
+def word_by_word(word_tests: WordTests, batch: Batch) -> np.ndarray:
+    bank = word_tests.bank(batch[0], slice(0, batch.lengths[0]))
+    return _histograms(bank, word_tests.taps, word_tests.thresholds, word_tests.pad)
 
 
-def bit_parallel(speller: Speller, batch: Batch) -> np.ndarray:
-    counts = np.zeros((1, speller.groups, WORDS), np.uint16)
-    speller.count(batch, counts, 0)
+def bit_parallel(word_tests: WordTests, batch: Batch) -> np.ndarray:
+    counts = np.zeros((1, word_tests.groups, WORDS), np.uint16)
+    word_tests.count(batch, counts, 0)
     return counts.ravel()
 
 
 def rows() -> Iterator[list[object]]:
     for length in (150, 400, 1500):
         batch = Batch.of(generated(16, 1, length)[0])
-        speller = MultiBrief().fit_vectorizer(batch, None, Work()).in_time
+        word_tests = MultiBrief().fit_vectorizer(batch, None, FitContext()).in_time
         calls = [
-            partial(way, speller, batch.take(slice(1))) for way in (in_numpy, word_by_word, bit_parallel)
+            partial(way, word_tests, batch.take(slice(1))) for way in (in_numpy, word_by_word, bit_parallel)
         ]
         assert all(np.array_equal(call(), calls[0]()) for call in calls)
         yield [length, *(f"{seconds_per_call(call) * 1e6:.0f}" for call in calls)]

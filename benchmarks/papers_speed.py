@@ -21,7 +21,7 @@ from benchmarks.data import data_sets
 from benchmarks.papers_peer import clock
 from wavewords import WaveWordsClassifier
 from wavewords.engine.batch import Batch
-from wavewords.engine.descriptors.base import Scaling
+from wavewords.engine.descriptor import ChannelScaling
 from wavewords.engine.methods import choose_method
 
 MID_SIZED = ["Ham", "PowerCons", "SwedishLeaf", "OSULeaf"]
@@ -32,7 +32,9 @@ REPEATS = 3
 def describing(batches: list[Batch], method: str, **settings: int) -> float:
     """The least time that it takes, with the paper's own descriptor."""
     maker = choose_method(method, {"normalize": True})
-    descriptors = [maker.descriptor(settings, Scaling.learn(batch, True), batch, 0) for batch in batches]
+    descriptors = [
+        maker.descriptor(settings, ChannelScaling.learn(batch, True), batch, 0) for batch in batches
+    ]
     times = []
     for _ in range(REPEATS):
         began = time.process_time()

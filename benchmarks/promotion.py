@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import print_table
 from benchmarks.data import data_sets, pooled
+from wavewords.engine.context import FitContext
 from wavewords.engine.report import SHOWN
-from wavewords.engine.work import Work
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_labelled
 from wavewords.limits import Limits
@@ -33,7 +33,7 @@ def train(
     record: ModelRecord, series: list, y: np.ndarray, live: LiveFiles | None, **options: int
 ) -> JobResult:
     data = read_labelled(series, y.tolist(), None, Layout(), Limits())
-    result = Job(data, "multibrief", options, 0).run(Work(), live)
+    result = Job(data, "multibrief", options, 0).run(FitContext(), live)
     number, signature = len(record.versions) + 1, data.signature.model_dump(mode="json")
     version = VersionRecord(
         number=number, method="multibrief", options={}, labels=data.labels, signature=signature

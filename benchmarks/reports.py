@@ -18,7 +18,7 @@ from benchmarks.common import print_table
 from benchmarks.data import data_sets, pooled
 from benchmarks.trust import calibration_error
 from wavewords import WaveWordsClassifier
-from wavewords.engine.exemplars import ranks
+from wavewords.engine.folds import ranks
 
 SIZES = (2, 5, 10, 20, None)  # series of each class; None for the original number
 TESTED, LEAST_TESTED, CALIBRATED = 1000, 30, 150

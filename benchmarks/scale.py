@@ -21,10 +21,10 @@ from benchmarks.data import data_sets
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import fit_bundle
 from wavewords.engine.classifiers.ridge import fit_ridge
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.multibrief.method import MultiBrief
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 
 Shape = tuple[int, int, int, int]  # series, channels, length, classes
 PAIRS: dict[str, tuple[Shape, Shape]] = {
@@ -41,7 +41,7 @@ def cost(shape: Shape) -> tuple[float, float]:
     with threadpool_limits(1):
         for X, y in (generated(16, 1, 32), generated(*shape)):
             start, batch = time.process_time(), Batch.of(X)
-            fit_bundle(MultiBrief(), batch, Folds.of(batch, y), Work())
+            fit_bundle(MultiBrief(), batch, Folds.of(batch, y), FitContext())
     unit = 1 if sys.platform == "darwin" else 1024
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
@@ -57,11 +57,11 @@ def growth() -> Iterator[list[str]]:
 def both_solvers(
     name: str, X: np.ndarray, y: np.ndarray, X_test: np.ndarray, y_test: np.ndarray
 ) -> list[str]:
-    batch, work = Batch.of(X), Work()
+    batch, context = Batch.of(X), FitContext()
     folds = Folds.of(batch, y)
-    codebook = MultiBrief().fit_vectorizer(batch, folds, work)
-    train, test = Features.of(codebook, batch, work), Features.of(codebook, Batch.of(X_test), work)[:]
-    fits = fit_ridge(train, folds, work), fit_ridge(train, folds, work, most_exact=len(y))
+    codebook = MultiBrief().fit_vectorizer(batch, folds, context)
+    train, test = Features.of(codebook, batch, context), Features.of(codebook, Batch.of(X_test), context)[:]
+    fits = fit_ridge(train, folds, context), fit_ridge(train, folds, context, most_exact=len(y))
     blocks, exact = ((linear.scores(test).argmax(1) == y_test).mean() for linear, _ in fits)
     return [name, f"{len(y):,}", f"{blocks:.4f}", f"{exact:.4f}", f"{blocks - exact:+.4f}"]
 

@@ -20,11 +20,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.data import DataSet, data_sets
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Bundle, fit_bundle
+from wavewords.engine.context import FitContext
+from wavewords.engine.explain.occlusion import lead, occlude
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Method
 from wavewords.engine.methods import METHODS, choose_method
-from wavewords.engine.occlusion import lead, occlude
-from wavewords.engine.work import Work
 
 FAULTS = 100  # of each kind, for each set
 LEFT_OUT = 5  # classes, one at a time
@@ -54,7 +54,7 @@ class Trial:
     def fit(self, series: list[np.ndarray], labels: np.ndarray) -> Bundle:
         batch, y = Batch.of(series), np.unique(labels, return_inverse=True)[1]
         folds = Folds.of(batch, y, seed=self.seed)
-        return fit_bundle(self.method, batch, folds, Work(seed=self.seed))[0]
+        return fit_bundle(self.method, batch, folds, FitContext(seed=self.seed))[0]
 
     def draw(self, rng: np.random.Generator, count: int) -> list[np.ndarray]:
         return [self.test[row] for row in rng.permutation(len(self.test))[:count]]

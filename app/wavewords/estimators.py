@@ -17,12 +17,12 @@ from sklearn.utils.validation import column_or_1d
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Method
 from wavewords.engine.methods import choose_method
 from wavewords.engine.report import Label
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 from wavewords.errors import InvalidInput
 from wavewords.files import write_whole
 from wavewords.inputs.arrays import read_arrays, signature_of
@@ -53,7 +53,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         return tags
 
-    def _prepare(self, X: Any, y: Any, sources: Any) -> tuple[Method, Batch, Ints | None, Ints | None, Work]:
+    def _prepare(
+        self, X: Any, y: Any, sources: Any
+    ) -> tuple[Method, Batch, Ints | None, Ints | None, FitContext]:
         """Checks the arguments of `fit`. Returns the classes and the sources as numbers, if there are two."""
         self.__dict__.pop(self._result, None)  # a fit that fails must not leave half of the last one
         if issparse(X):
@@ -63,9 +65,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         state = self.random_state
         seed = int(state) if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
         classes, groups = (None, None) if y is None else self._number(len(batch), y, sources)
-        method.admit(batch, 2 if classes is None else len(self.classes_), limits)
+        method.check_limits(batch, 2 if classes is None else len(self.classes_), limits)
         self._accept(signature_of(batch), limits)
-        return method, batch, classes, groups, Work(seed, self._threads, limits)
+        return method, batch, classes, groups, FitContext(seed, self._threads, limits)
 
     def _number(self, count: int, y: Any, sources: Any) -> tuple[Ints | None, Ints | None]:
         y = column_or_1d(y, warn=True)
@@ -112,13 +114,13 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         """`sources` names each series' device or recording, which validation then keeps in one fold."""
         if y is None:
             raise InvalidInput("WaveWordsClassifier requires y to be passed, but the target y is None.")
-        _, batch, classes, groups, work = self._prepare(X, y, sources)
+        _, batch, classes, groups, context = self._prepare(X, y, sources)
         if classes is None:
             raise InvalidInput("y holds one class only; training needs at least two.")
         labels = [_storable(label) for label in self.classes_.tolist()]
         origins = [f"series {row}" for row in range(len(batch))]
         data = Dataset(batch, labels, classes, groups, None, origins, self._signature, [])
-        return self._adopt(fit_model(data, self.method, self._options, work).model)
+        return self._adopt(fit_model(data, self.method, self._options, context).model)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a bundle, which `wavewords.load` reads and a server imports."""
@@ -187,12 +189,14 @@ class WaveWordsEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estim
     def fit(self, X: Any, y: Any = None, sources: Any = None) -> Self:
         if y is not None and type_of_target(y, raise_unknown=True) not in ("binary", "multiclass"):
             y = None  # in a regression pipeline there are no classes to learn from
-        method, batch, classes, groups, work = self._prepare(X, y, sources)
-        folds = None if classes is None else Folds.of(batch, classes, sources=groups, seed=work.seed)
-        self.vectorizer_ = method.fit_vectorizer(batch, folds, work)
+        method, batch, classes, groups, context = self._prepare(X, y, sources)
+        folds = None if classes is None else Folds.of(batch, classes, sources=groups, seed=context.seed)
+        self.vectorizer_ = method.fit_vectorizer(batch, folds, context)
         self._n_features_out = self.vectorizer_.size
         return self
 
     def transform(self, X: Any) -> Singles:
         batch = self._read(X)
-        return Features.of(self.vectorizer_, batch, Work(threads=self._threads)).vectors.astype(np.float32)
+        return Features.of(self.vectorizer_, batch, FitContext(threads=self._threads)).vectors.astype(
+            np.float32
+        )

@@ -4,9 +4,9 @@ import numpy as np
 
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import fit_bundle
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.methods import choose_method
-from wavewords.engine.work import Work
 
 
 def batch_of(series):
@@ -16,7 +16,7 @@ def batch_of(series):
 def fitted(series, y, method="multibrief", sources=None, **options):
     batch = batch_of(series)
     folds = Folds.of(batch, np.asarray(y), sources=sources)
-    return fit_bundle(choose_method(method, options), batch, folds, Work())[0]
+    return fit_bundle(choose_method(method, options), batch, folds, FitContext())[0]
 
 
 def waves(period, count, rng, *, channels=1, length=96, noise=0.1):

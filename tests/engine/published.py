@@ -5,10 +5,10 @@ import json
 import numpy as np
 
 from wavewords.engine.batch import Batch
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.methods import choose_method
 from wavewords.engine.stage import pack, unpack
-from wavewords.engine.work import Work
 
 FIXED = {
     "multibrief": {"groups": 8},
@@ -28,11 +28,11 @@ def waves(count=18, *, classes=3, channels=1, lengths=(60, 70), seed=0):
     return series, y
 
 
-def fitted(method, options, series, y, **work):
-    chosen, batch, work = choose_method(method, options), Batch.of(series), Work(**work)
-    folds = Folds.of(batch, np.asarray(y), seed=work.seed)
-    chosen.admit(batch, folds.classes, work.limits)
-    return chosen.fit(batch, folds, work)
+def fitted(method, options, series, y, **context):
+    chosen, batch, context = choose_method(method, options), Batch.of(series), FitContext(**context)
+    folds = Folds.of(batch, np.asarray(y), seed=context.seed)
+    chosen.check_limits(batch, folds.classes, context.limits)
+    return chosen.fit(batch, folds, context)
 
 
 def scores(fit, series):

@@ -12,11 +12,11 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.chain import Chain
 from wavewords.engine.classifiers.nearest import chi_squared
 from wavewords.engine.classifiers.registry import CLASSIFIERS
+from wavewords.engine.context import FitContext
 from wavewords.engine.encoders.vlad import Vlad
 from wavewords.engine.folds import Folds
-from wavewords.engine.search.grid import first
+from wavewords.engine.grid import first
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 
 KINDS = ["svm", "linear_svm", "forest", "nearest"]
 
@@ -32,7 +32,7 @@ def clouds(classes, count=90, seed=0):
 
 
 def trained(name, points, y, **settings):
-    return reloaded(CLASSIFIERS[name].train(as_features(points), y, settings, Work()))
+    return reloaded(CLASSIFIERS[name].train(as_features(points), y, settings, FitContext()))
 
 
 @pytest.mark.parametrize("classes", [2, 3, 6])
@@ -77,7 +77,7 @@ def test_held_out_scores_are_those_of_a_fit_without_the_fold(name):
     y = np.r_[0, y[1:] + 1]  # a class of one, which a fold must do without
     folds = Folds.of(Batch.of(points[:, None].astype(float)), y)
     settings = {**first(CLASSIFIERS[name].grid), "trees": 5}
-    (held_out,) = CLASSIFIERS[name].validate(as_features(points), folds, [settings], Work())
+    (held_out,) = CLASSIFIERS[name].validate(as_features(points), folds, [settings], FitContext())
     assert held_out.rows.tolist() == list(range(1, 40))
     for train, test in folds.splits:
         seen, labels = np.unique(y[train], return_inverse=True)

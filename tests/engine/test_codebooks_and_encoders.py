@@ -6,19 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from wavewords.engine import descriptor as base
 from wavewords.engine.batch import Batch
 from wavewords.engine.codebooks import kmeans
 from wavewords.engine.codebooks.euclidean import Euclidean
 from wavewords.engine.codebooks.hamming import Hamming
-from wavewords.engine.descriptors import base
-from wavewords.engine.descriptors.base import Scaling
+from wavewords.engine.descriptor import ChannelScaling
 from wavewords.engine.descriptors.brief import Brief
 from wavewords.engine.descriptors.sift import Sift
 from wavewords.engine.encoders.bossanova import BossaNova
 from wavewords.engine.encoders.bow import Bow
 from wavewords.engine.encoders.vlad import Vlad
 
-UNIT = Scaling(True, np.zeros(1), np.ones(1))
+UNIT = ChannelScaling(True, np.zeros(1), np.ones(1))
 LINE = Euclidean.around(np.float32([[0], [10]]))
 POINTS = np.float32([[1, -3, 8, 11, 10]])
 

@@ -12,11 +12,11 @@ from tests.engine.published import FIXED, fitted, reloaded, scores, waves
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import fit_bundle
 from wavewords.engine.classifiers.registry import CLASSIFIERS
+from wavewords.engine.context import FitContext
 from wavewords.engine.encoders.registry import ENCODERS
 from wavewords.engine.folds import Folds
 from wavewords.engine.methods import METHODS, choose_method
 from wavewords.engine.stage import pack
-from wavewords.engine.work import Work
 
 COMBINATIONS = [
     (method, encoder, classifier)
@@ -36,9 +36,9 @@ def options_of(method, encoder, classifier):
     return FIXED[method] | few_trees | {"encoder": encoder, "classifier": classifier}
 
 
-def train(method, options, **work):
+def train(method, options, **context):
     batch = Batch.of(TRAIN)
-    return fit_bundle(choose_method(method, options), batch, Folds.of(batch, Y), Work(**work))
+    return fit_bundle(choose_method(method, options), batch, Folds.of(batch, Y), FitContext(**context))
 
 
 @cache

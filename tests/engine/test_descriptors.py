@@ -9,10 +9,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.engine.published import reloaded
+from wavewords.engine import descriptor as base
 from wavewords.engine.batch import Batch
 from wavewords.engine.codebooks.hamming import Hamming
-from wavewords.engine.descriptors import base, sift, wavelet
-from wavewords.engine.descriptors.base import Scaling
+from wavewords.engine.descriptor import ChannelScaling
+from wavewords.engine.descriptors import sift, wavelet
 from wavewords.engine.descriptors.brief import LEVEL, Brief
 from wavewords.engine.methods import choose_method
 
@@ -24,7 +25,7 @@ few = settings(max_examples=25, deadline=None)
 
 def made(method, series, *, options=None, normalize=True, step=1, **chosen):
     batch, maker = Batch.of([series]), choose_method(method, {"normalize": normalize, **(options or {})})
-    return maker.descriptor({"step": step, **chosen}, Scaling.learn(batch, normalize), batch, 0)
+    return maker.descriptor({"step": step, **chosen}, ChannelScaling.learn(batch, normalize), batch, 0)
 
 
 def described(descriptor, series):
@@ -44,14 +45,14 @@ def windows(descriptor, series, width):
 def test_scaling_is_to_the_unit_range_or_by_the_training_set():
     series = np.array([[2.0, 4, 6, 4], [7, 7, 7, 7]])
     batch = Batch.of([series])
-    assert_array_equal(Scaling.learn(batch, True)(series), [[0, 0.5, 1, 0.5], [0, 0, 0, 0]])
-    assert_allclose(Scaling.learn(batch, False)(series + 7)[:, 0], [5 / np.sqrt(2), 1])
+    assert_array_equal(ChannelScaling.learn(batch, True)(series), [[0, 0.5, 1, 0.5], [0, 0, 0, 0]])
+    assert_allclose(ChannelScaling.learn(batch, False)(series + 7)[:, 0], [5 / np.sqrt(2), 1])
 
 
 def test_a_brief_bit_is_set_when_the_first_sample_is_lower():
     series = np.array([[1.0, 3, 2, 2]])  # the windows are 1 1 3, 1 3 2, 3 2 2 and 2 2 2
     pairs, margins = np.array([[0, 1], [1, 2], [2, 0]]), np.zeros((1, 3), np.float32)
-    brief = Brief(Scaling.learn(Batch.of([series]), True), 1, 3, pairs, margins)
+    brief = Brief(ChannelScaling.learn(Batch.of([series]), True), 1, 3, pairs, margins)
     assert described(brief, series).tolist() == [[0b010, 0b001, 0b100, 0b000]]
 
 
@@ -132,7 +133,7 @@ def plain_sift(samples, scale, blocks, block_size, level):
 @shapes
 def test_sift_matches_its_definition(length, channels, step, normalize):
     series = walk(channels, length)
-    descriptor = sift.Sift(Scaling.learn(Batch.of([series]), normalize), step, 6, 4, 9)
+    descriptor = sift.Sift(ChannelScaling.learn(Batch.of([series]), normalize), step, 6, 4, 9)
     expected = [
         np.hstack([plain_sift(row, scale, 6, 4, not normalize)[::step] for row in descriptor.scaling(series)])
         for scale in range(9)

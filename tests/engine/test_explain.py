@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.engine.fitting import batch_of, fitted, waves
+from wavewords.engine.explain.occlusion import FEWEST_PATCHES, MOST_PATCHES, SAMPLES, lead, occlude
 from wavewords.engine.methods import METHODS
-from wavewords.engine.occlusion import FEWEST_PATCHES, MOST_PATCHES, SAMPLES, lead, occlude
 
 WIDTH = 16
 
@@ -59,7 +59,7 @@ def test_the_default_models_shares_sum_to_the_lead_over_the_usual_counts():
     bundle, series = motif_model(), planted(1, np.random.default_rng(1))[0][0]
     batch = batch_of([series])
     (own,) = bundle.vectorizer.features(bundle.vectorizer.encode(batch), batch.lengths)
-    leads = lead(bundle.classifier.scores(np.array([own, bundle.usual * (own > 0)])), 1)
+    leads = lead(bundle.classifier.scores(np.array([own, bundle.mean_features * (own > 0)])), 1)
     assert bundle.explain(series, 1).sum() == pytest.approx(leads[0] - leads[1], abs=1e-3)
 
 

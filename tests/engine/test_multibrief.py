@@ -10,6 +10,7 @@ from tests.engine.fitting import batch_of, fitted, slow_and_fast, waves
 from tests.engine.test_damaged_stages import load_changed, put
 from tests.signals import UP, ZIG, up_and_zig
 from wavewords.engine.batch import Batch
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.multibrief.bank import Source
 from wavewords.engine.multibrief.count import TILE
@@ -17,32 +18,31 @@ from wavewords.engine.multibrief.drift import drifted
 from wavewords.engine.multibrief.method import MultiBrief
 from wavewords.engine.multibrief.spectrum import spectra
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 from wavewords.errors import InvalidBundle
 
 
 def codebook_for(series, y=None, seed=0, **options):
     batch = batch_of(series)
     folds = None if y is None else Folds.of(batch, np.asarray(y))
-    return MultiBrief(**{"groups": 48, **options}).fit_vectorizer(batch, folds, Work(seed=seed))
+    return MultiBrief(**{"groups": 48, **options}).fit_vectorizer(batch, folds, FitContext(seed=seed))
 
 
 def classes(bundle, series):
     return bundle.scores(batch_of(series)).argmax(1).tolist()
 
 
-def plain_row(speller, series, row, time):
-    channel, source, standard, level = speller.rows[row]
+def plain_row(word_tests, series, row, time):
+    channel, source, standard, level = word_tests.rows[row]
     samples, length = series[channel], series.shape[1]
     time = np.arange(time[0], time[-1] + 2**level)
-    centred = (samples - samples.mean()) * speller.gain[channel]
+    centred = (samples - samples.mean()) * word_tests.gain[channel]
     if standard and centred.any():
         centred /= centred.std()
     before, now, after = (centred[(time + lag).clip(0, length - 1)] for lag in (-1, 0, 1))
     values = {
         Source.ZERO: 0.0 * time,
         Source.CLOCK: time / length,
-        Source.LEVEL: now + (samples.mean() - speller.centre[channel]) * speller.gain[channel],
+        Source.LEVEL: now + (samples.mean() - word_tests.centre[channel]) * word_tests.gain[channel],
         Source.ISLAND: now * (time >= 0) * (time < length),
         Source.LOOP: centred[time % length],
         Source.SLOPE: after - now,
@@ -53,12 +53,12 @@ def plain_row(speller, series, row, time):
     return pool(sliding_window_view(values, 2**level), axis=1)
 
 
-def plain_counts(speller, series):
+def plain_counts(word_tests, series):
     """The oracle of the compiled loops, in float64."""
-    time, counts = np.arange(series.shape[1]), np.zeros((speller.groups, 64), int)
-    for group, (tests, thresholds) in enumerate(zip(speller.taps, speller.thresholds, strict=True)):
+    time, counts = np.arange(series.shape[1]), np.zeros((word_tests.groups, 64), int)
+    for group, (tests, thresholds) in enumerate(zip(word_tests.taps, word_tests.thresholds, strict=True)):
         taps = np.array(
-            [[plain_row(speller, series, row, time + lag) for row, lag in test] for test in tests]
+            [[plain_row(word_tests, series, row, time + lag) for row, lag in test] for test in tests]
         )
         bits = taps[:, 0] - taps[:, 1] > thresholds[:, None]
         counts[group] = np.bincount(2 ** np.arange(6) @ bits, minlength=64)
@@ -90,7 +90,7 @@ def test_a_series_of_several_tiles_is_counted_as_one():
 def test_counts_never_overflow_their_type(length):
     batch = Batch.of(np.zeros((1, 1, length)))
     book = codebook_for(list(batch), groups=16)
-    vectors = Features.of(book, batch, Work()).vectors
+    vectors = Features.of(book, batch, FitContext()).vectors
     assert (vectors.reshape(16, 64).sum(axis=1)[: book.in_time.groups] == length).all()
     assert vectors.dtype == np.min_scalar_type(length)
 
@@ -200,15 +200,15 @@ def test_relevance_falls_on_the_samples_that_a_word_reads():
     book = codebook_for(np.zeros((2, 2, 40)), groups=1)
     rows = np.array([[0, Source.ZERO, 0, 0], [1, Source.LEVEL, 0, 0], [1, Source.LEVEL, 0, 1]])
     taps = np.tile([[2, -3], [0, 0]], (1, 6, 1, 1))  # is the mean of two earlier samples above a half?
-    speller = replace(book.in_time, rows=rows, taps=taps, thresholds=np.full((1, 6), 0.5, np.float32))
-    silent = replace(speller, taps=taps[:0], thresholds=speller.thresholds[:0])
+    word_tests = replace(book.in_time, rows=rows, taps=taps, thresholds=np.full((1, 6), 0.5, np.float32))
+    silent = replace(word_tests, taps=taps[:0], thresholds=word_tests.thresholds[:0])
     series = np.zeros((2, 40))
     series[1, 20:22] = 1
-    relevance = replace(book, in_time=speller, on_spectrum=silent).relevance(series, np.eye(64)[63])
+    relevance = replace(book, in_time=word_tests, on_spectrum=silent).relevance(series, np.eye(64)[63])
     np.testing.assert_allclose(relevance, series / 2)
 
 
-@pytest.mark.parametrize("speller", ["in_time", "on_spectrum"])
+@pytest.mark.parametrize("word_tests", ["in_time", "on_spectrum"])
 @pytest.mark.parametrize(
     ("field", "change"),
     [
@@ -231,9 +231,9 @@ def test_relevance_falls_on_the_samples_that_a_word_reads():
         ("centre", lambda centre: centre[:0]),
     ],
 )
-def test_damaged_tests_are_refused(speller, field, change):
+def test_damaged_tests_are_refused(word_tests, field, change):
     with pytest.raises(InvalidBundle):
-        load_changed(codebook_for(np.eye(40)), f"{speller}.{field}", change)
+        load_changed(codebook_for(np.eye(40)), f"{word_tests}.{field}", change)
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,13 @@ from hypothesis.extra.numpy import arrays
 from tests.engine.fitting import batch_of, fitted, slow_and_fast, waves
 from tests.signals import UP, ZIG, up_and_zig
 from wavewords.engine.bundle import Bundle, fit_bundle
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.methods import METHODS, choose_method
-from wavewords.engine.novelty import SAMPLE, fit_novelty
-from wavewords.engine.signs import excess, statistics
+from wavewords.engine.novelty.kernels import excess, statistics
+from wavewords.engine.novelty.score import SAMPLE, fit_novelty
 from wavewords.engine.stage import pack, unpack
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 from wavewords.errors import InvalidBundle
 
 
@@ -133,7 +133,7 @@ def test_with_sources_a_new_source_is_expected_to_differ(rng):
 
     series, y, others = machines(5), np.tile(np.arange(2).repeat(10), 5), machines(20)
     folds = Folds.of(batch_of(series), y, sources=np.arange(5).repeat(20))
-    told, fit = fit_bundle(choose_method("multibrief", {}), folds.batch, folds, Work())
+    told, fit = fit_bundle(choose_method("multibrief", {}), folds.batch, folds, FitContext())
     mixed = Folds.of(folds.batch, y)
     untold = fit_novelty(fit.features, mixed, fit.held_out, told.calibration, normalized=False)
     assert flagged(told, others) <= 0.05
@@ -168,7 +168,7 @@ def test_a_large_set_is_sampled_and_keeps_its_rare_class(rng):
 
     series = np.concatenate([waves(16, 1500, rng, length=32), waves(5, 6, rng, length=32)])
     folds = Folds.of(batch_of(series), np.repeat([0, 1], [1500, 6]))
-    bundle, fit = fit_bundle(choose_method("multibrief", {"groups": 16}), folds.batch, folds, Work())
+    bundle, fit = fit_bundle(choose_method("multibrief", {"groups": 16}), folds.batch, folds, FitContext())
     assert flagged(bundle, series[-6:]) == 0
     fit_novelty(
         Counted(fit.features.vectorizer, fit.features.vectors, fit.features.lengths),

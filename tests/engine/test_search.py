@@ -11,11 +11,12 @@ from numpy.testing import assert_array_equal
 from tests.engine.published import FIXED, fitted, reloaded, scores, waves
 from tests.signals import up_and_zig
 from wavewords.engine.batch import Batch
+from wavewords.engine.classifiers import trials
 from wavewords.engine.classifiers.registry import CLASSIFIERS
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds, HeldOut
 from wavewords.engine.methods import choose_method
-from wavewords.engine.search import run, trials
-from wavewords.engine.work import Work
+from wavewords.engine.search import run
 from wavewords.errors import InvalidInput, LimitExceeded
 from wavewords.limits import Limits
 
@@ -54,7 +55,7 @@ def shaped(count, length, channels=1):
 )
 def test_a_bad_option_is_refused_with_its_name_and_the_reason(method, options, message):
     with pytest.raises(InvalidInput, match=message):
-        choose_method(method, options).admit(shaped(10, 64), 2, Limits())
+        choose_method(method, options).check_limits(shaped(10, 64), 2, Limits())
 
 
 @pytest.mark.parametrize(
@@ -75,18 +76,18 @@ def test_a_bad_option_is_refused_with_its_name_and_the_reason(method, options, m
 )
 def test_what_would_not_fit_is_refused_before_training(options, batch, message):
     with pytest.raises(LimitExceeded, match=message):
-        choose_method("brief", options).admit(batch, 2, Limits())
+        choose_method("brief", options).check_limits(batch, 2, Limits())
 
 
 @pytest.mark.parametrize("classifier", ["svm", "linear_svm", "forest", "nearest"])
 def test_only_ridge_takes_a_huge_set_of_the_default_methods_vectors(classifier):
     with pytest.raises(LimitExceeded):
-        choose_method("multibrief", {"classifier": classifier}).admit(shaped(60_000, 64), 2, Limits())
+        choose_method("multibrief", {"classifier": classifier}).check_limits(shaped(60_000, 64), 2, Limits())
 
 
 @every_method
 def test_the_default_search_takes_the_most_channels(method):
-    choose_method(method, {}).admit(shaped(100, 500, Limits().max_channels), 10, Limits())
+    choose_method(method, {}).check_limits(shaped(100, 500, Limits().max_channels), 10, Limits())
 
 
 def test_the_search_passes_over_its_own_ideas_that_do_not_fit():
@@ -195,9 +196,9 @@ def test_a_large_set_is_searched_on_a_sample_and_fitted_whole(classifier, monkey
 @every_method
 def test_the_first_three_stages_fit_alone_with_or_without_labels(method):
     chosen, batch = choose_method(method, {"words": [8, 12]}), Batch.of(SERIES)
-    alone = chosen.fit_vectorizer(batch, Folds.of(batch, Y), Work())
+    alone = chosen.fit_vectorizer(batch, Folds.of(batch, Y), FitContext())
     assert_array_equal(alone.encode(batch), fitted(method, {"words": [8, 12]}, SERIES, Y).features.vectors)
-    assert chosen.fit_vectorizer(batch.take(slice(1)), None, Work()).encode(batch).any(axis=1).all()
+    assert chosen.fit_vectorizer(batch.take(slice(1)), None, FitContext()).encode(batch).any(axis=1).all()
 
 
 def test_loading_the_methods_imports_no_training_library():

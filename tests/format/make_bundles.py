@@ -14,7 +14,7 @@ import numpy as np
 from tests.engine.published import FIXED, waves
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.registry import CLASSIFIERS
-from wavewords.engine.work import Work
+from wavewords.engine.context import FitContext
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_labelled
 from wavewords.limits import Limits
@@ -43,7 +43,7 @@ def main():
         if method != "multibrief":
             options["encoder"] = "bow" if classifier == "nearest" else next(encoders)
             options |= {"trees": 5} if classifier == "forest" else {}
-        model = Job(data, method, options, 0).train(Work())
+        model = Job(data, method, options, 0).train(FitContext())
         (folder / f"{method}-{classifier}.npz").write_bytes(deflated(model.to_bytes()))
         answers = model.bundle.answer(Batch.of(probes), vectors=True)
         expected[f"{method}-{classifier}"] = {

@@ -1,6 +1,6 @@
 """A fitted set of stages, and the answers that it gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
@@ -9,14 +9,15 @@ from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.calibration import Calibration, fade, fit_calibration
 from wavewords.engine.classifiers.base import Classifier
+from wavewords.engine.context import FitContext
+from wavewords.engine.explain.linear import balanced_mean, linear_relevance
+from wavewords.engine.explain.occlusion import occlude
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Fit, Method
-from wavewords.engine.novelty import Novelty, fit_novelty
-from wavewords.engine.occlusion import occlude
-from wavewords.engine.shares import shares, usual_features
+from wavewords.engine.novelty.score import Novelty, fit_novelty
+from wavewords.engine.parallel import chunks, in_threads
 from wavewords.engine.stage import Stage, require
 from wavewords.engine.vectorizer import CHUNK, Vectorizer
-from wavewords.engine.work import Work, chunks, in_threads
 
 
 @dataclass  # one is made for every call, and a frozen one takes twice as long
@@ -33,13 +34,13 @@ class Bundle(Stage, kind="bundle"):
     classifier: Classifier
     calibration: Calibration
     novelty: Novelty
-    usual: Annotated[Singles, "size"]  # the features of an average training series
+    mean_features: Annotated[Singles, "size"] = field(metadata={"stored_as": "usual"})
 
     def check(self) -> None:
         channels, size, classes = self.vectorizer.channel_count, self.vectorizer.size, self.classifier.classes
         require(classes >= 2, "it has fewer than two classes")
         require(self.classifier.size == size, "the classifier reads another vector")
-        require(len(self.usual) == size, "the usual features are of another vector")
+        require(len(self.mean_features) == size, "the mean features are of another vector")
         require(self.novelty.fits(channels, size, classes), "its novelty belongs to another model")
 
     def scores(self, batch: Batch, *, threads: int = 1) -> Floats:
@@ -64,7 +65,11 @@ class Bundle(Stage, kind="bundle"):
     def explain(self, series: Floats, label: int) -> Floats:
         """(channels, samples): how much each sample speaks for the class, or below zero against it."""
         direction = self.classifier.direction(label)
-        exact = None if direction is None else shares(self.vectorizer, series, direction, self.usual)
+        exact = (
+            None
+            if direction is None
+            else linear_relevance(self.vectorizer, series, direction, self.mean_features)
+        )
         return occlude(self.scores, series, label) if exact is None else exact
 
 
@@ -72,13 +77,13 @@ def _joined(parts: list[Answers]) -> Answers:
     return Answers(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
 
-def fit_bundle(method: Method, batch: Batch, folds: Folds, work: Work) -> tuple[Bundle, Fit]:
-    fit = method.fit(batch, folds, work.part(0, 0.95))
+def fit_bundle(method: Method, batch: Batch, folds: Folds, context: FitContext) -> tuple[Bundle, Fit]:
+    fit = method.fit(batch, folds, context.part(0, 0.95))
     calibration = _calibrate(fit, folds)
     normalized = bool(fit.options.get("normalize"))
     novelty = fit_novelty(fit.features, folds, fit.held_out, calibration, normalized=normalized)
-    usual = usual_features(fit.features, folds.y)
-    return Bundle(fit.features.vectorizer, fit.classifier, calibration, novelty, usual), fit
+    mean = balanced_mean(fit.features, folds.y)
+    return Bundle(fit.features.vectorizer, fit.classifier, calibration, novelty, mean), fit
 
 
 def _calibrate(fit: Fit, folds: Folds) -> Calibration:

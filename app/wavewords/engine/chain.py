@@ -8,7 +8,7 @@ import numpy as np
 from wavewords.engine.arrays import Array, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.codebooks.base import Codebook
-from wavewords.engine.descriptors.base import BLOCK, MAX_VALUES, Descriptor
+from wavewords.engine.descriptor import BLOCK, MAX_VALUES, Descriptor
 from wavewords.engine.encoders.base import Encoder
 from wavewords.engine.stage import require
 from wavewords.engine.vectorizer import Vectorizer

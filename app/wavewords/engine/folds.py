@@ -7,7 +7,6 @@ import numpy as np
 
 from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
-from wavewords.engine.exemplars import ranks
 from wavewords.engine.fingerprints import fingerprint
 from wavewords.engine.groups import Groups, group_series
 
@@ -124,3 +123,11 @@ class Folds:
             prints = shared[rows, columns]
             sharing[rows[np.isin(prints, prints[held[rows]])]] = True
         return sharing
+
+
+def ranks(y: Ints) -> Ints:
+    """For each series, how many of its class come before it."""
+    order = np.argsort(y, kind="stable")
+    before = np.empty_like(order)
+    before[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    return before

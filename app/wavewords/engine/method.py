@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.base import Classifier
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds, HeldOut
 from wavewords.engine.vectorizer import Features, Vectorizer
-from wavewords.engine.work import Work
 from wavewords.limits import Limits
 
 
@@ -29,13 +29,13 @@ class Method(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
     @abstractmethod
-    def admit(self, batch: Batch, classes: int, limits: Limits) -> None:
+    def check_limits(self, batch: Batch, classes: int, limits: Limits) -> None:
         """Refuses, quickly and before a job exists, what would not fit the data or the limits."""
 
     @abstractmethod
-    def fit(self, batch: Batch, folds: Folds, work: Work) -> Fit: ...
+    def fit(self, batch: Batch, folds: Folds, context: FitContext) -> Fit: ...
 
-    def fit_vectorizer(self, batch: Batch, folds: Folds | None, work: Work) -> Vectorizer:
+    def fit_vectorizer(self, batch: Batch, folds: Folds | None, context: FitContext) -> Vectorizer:
         """The first three stages alone. `folds` is None for series without labels."""
         assert folds
-        return self.fit(batch, folds, work).features.vectorizer
+        return self.fit(batch, folds, context).features.vectorizer

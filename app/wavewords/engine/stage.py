@@ -18,7 +18,8 @@ class Stage:
     A field is another stage, a JSON scalar (pydantic constraints apply), or an array with named axes:
     `Annotated[Singles, "classes size"]`. Within a stage an axis has one extent, which an integer field
     of the same name also pins; a number stands for itself. The kind and the field names are the stored
-    format. A scalar with a default may be absent, as it is from bundles older than the field.
+    format; a renamed field keeps its old name there by `field(metadata={"stored_as": ...})`. A scalar with
+    a default may be absent, as it is from bundles older than the field.
     """
 
     kind: ClassVar[str]
@@ -49,14 +50,14 @@ def within(values: Array, low: float, high: float) -> bool:
 def pack(stage: Stage, arrays: dict[str, Array], path: str = "") -> dict[str, Any]:
     """The stage's scalars as JSON. Its arrays are added to `arrays` under their dotted paths."""
     scalars: dict[str, Any] = {"kind": stage.kind}
-    for field in dataclasses.fields(stage):
-        value = getattr(stage, field.name)
+    for name, attribute in _stored_names(type(stage)).items():
+        value = getattr(stage, attribute)
         if isinstance(value, Stage):
-            scalars[field.name] = pack(value, arrays, f"{path}{field.name}.")
+            scalars[name] = pack(value, arrays, f"{path}{name}.")
         elif isinstance(value, np.ndarray):
-            arrays[path + field.name] = value
+            arrays[path + name] = value
         else:
-            scalars[field.name] = value.item() if isinstance(value, np.generic) else value
+            scalars[name] = value.item() if isinstance(value, np.generic) else value
     return scalars
 
 
@@ -75,14 +76,19 @@ def unpack(expected: type[Expected], scalars: Any, arrays: dict[str, Array], pat
             fields[name] = _array(arrays, path + name, hint, extents)
         else:
             fields[name] = _scalar(scalars.get(name, getattr(cls, name, None)), path + name, hint)
-    stage = cls(**fields)
+    stage = cls(**{attribute: fields[name] for name, attribute in _stored_names(cls).items()})
     stage.check()
     return stage
 
 
+def _stored_names(cls: type[Stage]) -> dict[str, str]:
+    """Each field's name in the file, and its attribute."""
+    return {field.metadata.get("stored_as", field.name): field.name for field in dataclasses.fields(cls)}
+
+
 def _hints(cls: type[Stage]) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
-    return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+    return {name: hints[attribute] for name, attribute in _stored_names(cls).items()}
 
 
 def _scalar(value: Any, name: str, hint: Any) -> Any:

@@ -7,8 +7,9 @@ import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
+from wavewords.engine.context import FitContext
+from wavewords.engine.parallel import chunks, in_threads
 from wavewords.engine.stage import Stage
-from wavewords.engine.work import Work, chunks, in_threads
 
 CHUNK = 32  # series at once: their vectors stay in the cache, and threads seldom wait for the GIL
 
@@ -54,14 +55,14 @@ class Features:
     lengths: Ints
 
     @classmethod
-    def of(cls, vectorizer: Vectorizer, batch: Batch, work: Work) -> "Features":
+    def of(cls, vectorizer: Vectorizer, batch: Batch, context: FitContext) -> "Features":
         vectors = np.empty((len(batch), vectorizer.size), vectorizer.storage(batch))
 
         def encode(rows: slice) -> None:
             vectors[rows] = vectorizer.encode(batch.take(rows))
-            work.progress(rows.stop / len(batch))
+            context.progress(rows.stop / len(batch))
 
-        in_threads(encode, chunks(len(batch), CHUNK), work.threads)
+        in_threads(encode, chunks(len(batch), CHUNK), context.threads)
         return cls(vectorizer, vectors, batch.lengths)
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wavewords.engine.ranges import LEVEL, SPREAD
+from wavewords.engine.novelty.ranges import LEVEL, SPREAD
 from wavewords.engine.report import Label, Report
 from wavewords.errors import shown
 from wavewords.inputs.dataset import Signature

@@ -5,10 +5,10 @@ from typing import Any
 
 from wavewords.engine.arrays import Fingerprints
 from wavewords.engine.bundle import fit_bundle
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds, HeldOut
 from wavewords.engine.methods import choose_method
 from wavewords.engine.scoring import make_report
-from wavewords.engine.work import Work
 from wavewords.inputs.dataset import Dataset
 from wavewords.model.model import Card, Model
 
@@ -23,12 +23,12 @@ class FittedModel:
     fingerprints: Fingerprints
 
 
-def fit_model(data: Dataset, method: str, options: dict[str, Any], work: Work) -> FittedModel:
+def fit_model(data: Dataset, method: str, options: dict[str, Any], context: FitContext) -> FittedModel:
     prints = data.fingerprint()
     folds = Folds.of(
-        data.batch, data.y, sources=data.sources, runs=data.runs, fingerprints=prints, seed=work.seed
+        data.batch, data.y, sources=data.sources, runs=data.runs, fingerprints=prints, seed=context.seed
     )
-    bundle, fit = fit_bundle(choose_method(method, options), data.batch, folds, work)
+    bundle, fit = fit_bundle(choose_method(method, options), data.batch, folds, context)
     reported = slice(None if folds.reportable else 0)
     held_out = HeldOut(fit.held_out.rows[reported], fit.held_out.scores[reported])
     report = make_report(

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from wavewords import metrics
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
-from wavewords.engine.occlusion import MOST_PATCHES
+from wavewords.engine.explain.occlusion import MOST_PATCHES
 from wavewords.errors import InvalidInput
 from wavewords.inputs.dataset import Reading
 from wavewords.inputs.read import read_batch, read_series

@@ -35,7 +35,7 @@ class Intake:
         method = choose_method(request.method, request.options)
         data = read_labelled(request.series, request.labels, request.sources, request.layout, self.settings)
         request.series = None  # as Python numbers it is four times the size
-        method.admit(data.batch, len(data.labels), self.settings)
+        method.check_limits(data.batch, len(data.labels), self.settings)
         job = Job(data, request.method, request.options, request.seed).to_bytes()
         version = VersionRecord(
             method=request.method,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Protocol, Self, get_args
 
 from wavewords import metrics
-from wavewords.engine.work import Work
+from wavewords.engine.context import FitContext
 from wavewords.errors import PENDING, Unavailable, raise_if_failed
 from wavewords.inputs.read import read_labelled
 from wavewords.limits import Limits
@@ -121,4 +121,4 @@ class Service:
         """Warm the compiled code on a throwaway model, for a store that has none."""
         request = demo.training_request(each=1)  # nothing to hold out, so no search and no scipy
         data = read_labelled(request.series, request.labels, None, request.layout, Limits())
-        Job(data, request.method, {}, 0).train(Work()).bundle.answer(data.batch)
+        Job(data, request.method, {}, 0).train(FitContext()).bundle.answer(data.batch)

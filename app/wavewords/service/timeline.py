@@ -8,7 +8,7 @@ import numpy as np
 from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
-from wavewords.engine.work import chunks
+from wavewords.engine.parallel import chunks
 from wavewords.inputs.dataset import Recording
 from wavewords.inputs.read import read_recording
 from wavewords.service.answers import predict, prediction

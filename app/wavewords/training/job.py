@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from wavewords.engine.batch import Batch
-from wavewords.engine.work import Work
+from wavewords.engine.context import FitContext
 from wavewords.inputs.dataset import Dataset, Signature
 from wavewords.model.archive import read_archive, write_archive
 from wavewords.model.fit import fit_model
@@ -70,13 +70,13 @@ class Job:
         )
         return cls(dataset, **manifest["request"])
 
-    def train(self, work: Work) -> Model:
-        return fit_model(self.dataset, self.method, self.options, work).model
+    def train(self, context: FitContext) -> Model:
+        return fit_model(self.dataset, self.method, self.options, context).model
 
-    def run(self, work: Work, live: LiveFiles | None = None) -> JobResult:
-        fitted = fit_model(self.dataset, self.method, self.options, work)
+    def run(self, context: FitContext, live: LiveFiles | None = None) -> JobResult:
+        fitted = fit_model(self.dataset, self.method, self.options, context)
         card, files = fitted.model.card, model_files(fitted.model)
-        work.limits.enforce("max_model_bytes", len(files["bundle.npz"]), "The model's size in bytes")
+        context.limits.enforce("max_model_bytes", len(files["bundle.npz"]), "The model's size in bytes")
         files["examples.json"] = examples_json(self.dataset, card.report)
         files["seen.npz"] = Seen.of(fitted).to_bytes()
         return JobResult(card, files, compare(fitted.model, live, fitted) if live else None)

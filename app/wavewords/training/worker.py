@@ -99,8 +99,8 @@ def _serve_jobs(pipe: Connection, settings: Settings) -> None:
 
     from threadpoolctl import threadpool_limits
 
+    from wavewords.engine.context import FitContext
     from wavewords.engine.jit import start_without_blas
-    from wavewords.engine.work import Work
     from wavewords.training.job import Job
 
     start_without_blas()
@@ -116,7 +116,7 @@ def _serve_jobs(pipe: Connection, settings: Settings) -> None:
             job = Job.from_bytes(content)
             del content
             with threadpool_limits(threads):  # counting the cores has already loaded numpy
-                send(job.run(Work(job.seed, threads, settings, lambda done: send(float(done))), live))
+                send(job.run(FitContext(job.seed, threads, settings, lambda done: send(float(done))), live))
             del job, live
         except EOFError:
             return

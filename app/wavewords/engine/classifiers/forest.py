@@ -8,11 +8,11 @@ import numpy as np
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.classifiers.learner import TRAINING_ROOM, Refitted
+from wavewords.engine.context import FitContext
+from wavewords.engine.grid import ParamGrid, Params
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Grid, Settings
 from wavewords.engine.stage import require, within
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 from wavewords.errors import LimitExceeded
 from wavewords.limits import Limits
 
@@ -62,27 +62,27 @@ class Forest(Classifier, kind="forest"):
 
 
 class ForestLearner(Refitted):
-    grid: ClassVar[Grid] = {"trees": (100,)}
+    grid: ClassVar[ParamGrid] = {"trees": (100,)}
     quick: ClassVar[bool] = False
 
-    def model_bytes(self, series: int, size: int, classes: int, settings: Settings) -> int:
+    def model_bytes(self, series: int, size: int, classes: int, params: Params) -> int:
         # A tree draws about 63% of the series, and at worst gives each a leaf and a branch.
-        return int(settings["trees"] * 0.7 * series * (64 + 4 * classes))
+        return int(params["trees"] * 0.7 * series * (64 + 4 * classes))
 
-    def admit(self, series: int, size: int, classes: int, limits: Limits, **settings: Any) -> None:
+    def check_limits(self, series: int, size: int, classes: int, limits: Limits, **params: Any) -> None:
         needed, room = 4 * series * size, TRAINING_ROOM * limits.max_model_bytes
         if needed > room:
             raise LimitExceeded(
                 f"options.classifier: a forest holds all training vectors at once, here {needed:,} bytes; "
                 f"the limit is {room:,}. Use the classifier ridge, or send fewer series."
             )
-        super().admit(series, size, classes, limits, **settings)
+        super().check_limits(series, size, classes, limits, **params)
 
-    def train(self, features: Features, y: Ints, settings: Settings, work: Work) -> Forest:
+    def train(self, features: Features, y: Ints, params: Params, context: FitContext) -> Forest:
         from sklearn.ensemble import RandomForestClassifier
 
         forest = RandomForestClassifier(
-            settings["trees"], n_jobs=work.threads, random_state=work.seed % 2**32
+            params["trees"], n_jobs=context.threads, random_state=context.seed % 2**32
         )
         return Forest.of(forest.fit(features[:], y))
 

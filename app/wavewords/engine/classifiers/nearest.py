@@ -8,11 +8,11 @@ import numpy as np
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.classifiers.learner import Refitted
+from wavewords.engine.context import FitContext
+from wavewords.engine.grid import Params
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Settings
 from wavewords.engine.stage import require, within
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ class Nearest(Classifier, kind="nearest"):
 class NearestLearner(Refitted):
     signed: ClassVar[bool] = False
 
-    def model_bytes(self, series: int, size: int, classes: int, settings: Settings) -> int:
+    def model_bytes(self, series: int, size: int, classes: int, params: Params) -> int:
         return 4 * series * size
 
-    def train(self, features: Features, y: Ints, settings: Settings, work: Work) -> Nearest:
+    def train(self, features: Features, y: Ints, params: Params, context: FitContext) -> Nearest:
         histograms, counts = np.square(features[np.argsort(y, kind="stable")]), np.bincount(y)
         return Nearest(len(counts), histograms.shape[1], histograms, counts)
 

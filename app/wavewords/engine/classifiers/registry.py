@@ -9,10 +9,10 @@ from wavewords.engine.classifiers.learner import Learner
 from wavewords.engine.classifiers.nearest import NearestLearner
 from wavewords.engine.classifiers.ridge import fit_ridge
 from wavewords.engine.classifiers.svm import LinearSvmLearner, SvmLearner
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds, HeldOut
-from wavewords.engine.search.grid import Settings
+from wavewords.engine.grid import Params
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 
 ClassifierName = Literal["ridge", "svm", "linear_svm", "forest", "nearest"]
 
@@ -20,18 +20,18 @@ ClassifierName = Literal["ridge", "svm", "linear_svm", "forest", "nearest"]
 class RidgeLearner(Learner):
     """One solve gives ridge its weights, its penalty and its held-out scores."""
 
-    def model_bytes(self, series: int, size: int, classes: int, settings: Settings) -> int:
+    def model_bytes(self, series: int, size: int, classes: int, params: Params) -> int:
         return 4 * classes * size
 
     def validate(
-        self, features: Features, folds: Folds, choices: Sequence[Settings], work: Work
+        self, features: Features, folds: Folds, choices: Sequence[Params], context: FitContext
     ) -> list[HeldOut]:
-        return [fit_ridge(features, folds, work)[1]] * len(choices)
+        return [fit_ridge(features, folds, context)[1]] * len(choices)
 
     def finish(
-        self, features: Features, folds: Folds, settings: Settings, held_out: HeldOut | None, work: Work
+        self, features: Features, folds: Folds, params: Params, held_out: HeldOut | None, context: FitContext
     ) -> tuple[Classifier, HeldOut]:
-        classifier, own = fit_ridge(features, folds, work)
+        classifier, own = fit_ridge(features, folds, context)
         return classifier, held_out or own
 
 

@@ -6,10 +6,11 @@ The model and those of the folds are solved together, as further columns of the 
 import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
-from wavewords.engine.classifiers.ridge_dual import INTERCEPT, Scaling, gram_of, invert, targets_for
+from wavewords.engine.classifiers.ridge_dual import INTERCEPT, FeatureScaler, gram_of, invert, targets_for
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds, HeldOut
+from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work, chunks
 
 BLOCK = 256
 PASSES = 4
@@ -18,10 +19,10 @@ FOLD_COLUMNS = 32  # folds times classes: with more classes fewer folds are held
 
 
 def solve_in_blocks(
-    features: Features, scaling: Scaling, penalty: float, folds: Folds, work: Work
+    features: Features, scaling: FeatureScaler, penalty: float, folds: Folds, context: FitContext
 ) -> tuple[Singles, Floats, HeldOut]:
     """The weights and bias on scaled features, and held-out scores."""
-    classes, rng = folds.classes, np.random.default_rng(work.seed)
+    classes, rng = folds.classes, np.random.default_rng(context.seed)
     splits = _affordable_splits(folds)
     trains = np.zeros((len(features), 1 + len(splits)), bool)  # which models learn from each series
     for model, rows in enumerate([np.arange(len(features)), *(train for train, _ in splits)]):
@@ -51,7 +52,7 @@ def solve_in_blocks(
         share = min(1.0, (len(order) - done) / averaged)
         mean_weights += move * share
         mean_bias += shift * share
-        work.progress(0.95 * done / len(order))
+        context.progress(0.95 * done / len(order))
 
     models = list(
         zip(np.split(mean_weights, trains.shape[1]), np.split(mean_bias, trains.shape[1]), strict=True)

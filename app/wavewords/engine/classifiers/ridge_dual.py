@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
-from wavewords.engine.exemplars import ranks
-from wavewords.engine.folds import Folds
+from wavewords.engine.folds import Folds, ranks
 
 INTERCEPT = 100.0  # the square of a constant feature, large enough to escape the penalty
 MANY = 20  # series: leave-one-out is biased against a class of fewer, which alone gets smaller
@@ -14,14 +13,14 @@ FINE_FOLDS = 10  # in its place; five would train on too little of a small class
 
 
 @dataclass(frozen=True)
-class Scaling:
+class FeatureScaler:
     """Centres the features, and brings their total variance to 1."""
 
     mean: Singles
     scale: Singles
 
     @classmethod
-    def fit_apply(cls, table: Singles) -> "Scaling":
+    def fit_apply(cls, table: Singles) -> "FeatureScaler":
         """Scales `table` in place."""
         mean = table.mean(axis=0)
         table -= mean
@@ -59,7 +58,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Problem:
+class RidgeProblem:
     """Some of the training series, few enough to solve exactly."""
 
     rows: Ints
@@ -68,7 +67,7 @@ class Problem:
     splits: list[tuple[Ints, Ints]] | None  # (unseen, which of those are tested); None to leave one out
 
     @classmethod
-    def sample(cls, folds: Folds, most: int, *, balanced: bool = False) -> "Problem":
+    def sample(cls, folds: Folds, most: int, *, balanced: bool = False) -> "RidgeProblem":
         """Leaves out single series where it may. With `balanced`, only if every class has many."""
         rows = _sample(folds, most)
         _, y, sizes = np.unique(folds.y[rows], return_inverse=True, return_counts=True)

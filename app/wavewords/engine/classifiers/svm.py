@@ -10,12 +10,12 @@ from pydantic import Field
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.classifiers.learner import Refitted, cross_validate
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds, HeldOut
+from wavewords.engine.grid import ParamGrid, Params
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Grid, Settings
 from wavewords.engine.stage import require, within
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work
 from wavewords.errors import LimitExceeded
 from wavewords.limits import Limits
 
@@ -54,42 +54,42 @@ class Svm(Classifier, kind="svm"):
 class SvmLearner(Refitted):
     """`gamma` counts in units of the training set's mean squared distance, so one grid fits all data."""
 
-    grid: ClassVar[Grid] = {"cost": (100.0, 10.0), "gamma": (0.25, 1.0)}
+    grid: ClassVar[ParamGrid] = {"cost": (100.0, 10.0), "gamma": (0.25, 1.0)}
 
-    def model_bytes(self, series: int, size: int, classes: int, settings: Settings) -> int:
+    def model_bytes(self, series: int, size: int, classes: int, params: Params) -> int:
         return series * (4 * size + 8 * classes) + 4 * classes**2
 
-    def admit(self, series: int, size: int, classes: int, limits: Limits, **settings: Any) -> None:
+    def check_limits(self, series: int, size: int, classes: int, limits: Limits, **params: Any) -> None:
         if series > MAX_SERIES:
             raise LimitExceeded(
                 f"options.classifier: an SVM compares every series with every other, and takes at most "
                 f"{MAX_SERIES:,}; got {series:,}. Use the classifier ridge, or send fewer series."
             )
-        super().admit(series, size, classes, limits, **settings)
+        super().check_limits(series, size, classes, limits, **params)
 
-    def train(self, features: Features, y: Ints, settings: Settings, work: Work) -> Svm:
+    def train(self, features: Features, y: Ints, params: Params, context: FitContext) -> Svm:
         distances = _all_distances(features[:])
-        gamma, linear = _gamma(distances, settings), "gamma" not in self.grid
-        support, duels = _solve(_kernel(distances, gamma, linear), y, settings["cost"])
+        gamma, linear = _gamma(distances, params), "gamma" not in self.grid
+        support, duels = _solve(_kernel(distances, gamma, linear), y, params["cost"])
         vectors = features[support]
         return Svm(int(y.max()) + 1, vectors.shape[1], linear, gamma, vectors, *duels)
 
     def validate(
-        self, features: Features, folds: Folds, choices: Sequence[Settings], work: Work
+        self, features: Features, folds: Folds, choices: Sequence[Params], context: FitContext
     ) -> list[HeldOut]:
         distances, linear = _all_distances(features[:]), "gamma" not in self.grid
 
-        def scores(train: Ints, y: Ints, test: Ints, settings: Settings) -> Floats:
+        def scores(train: Ints, y: Ints, test: Ints, params: Params) -> Floats:
             seen = distances[train].take(train, axis=1)
-            gamma = _gamma(seen, settings)
-            support, duels = _solve(_kernel(seen, gamma, linear), y, settings["cost"])
+            gamma = _gamma(seen, params)
+            support, duels = _solve(_kernel(seen, gamma, linear), y, params["cost"])
             return _duel(_kernel(distances[test].take(train[support], axis=1), gamma, linear), *duels)
 
-        return [cross_validate(scores, folds, settings, work) for settings in choices]
+        return [cross_validate(scores, folds, params, context) for params in choices]
 
 
 class LinearSvmLearner(SvmLearner):
-    grid: ClassVar[Grid] = {"cost": (10.0, 100.0, 1.0)}
+    grid: ClassVar[ParamGrid] = {"cost": (10.0, 100.0, 1.0)}
 
 
 def _all_distances(features: Singles) -> Singles:
@@ -102,8 +102,8 @@ def _all_distances(features: Singles) -> Singles:
     return np.maximum(distances, 0, out=distances)
 
 
-def _gamma(distances: Singles, settings: Settings) -> float:
-    return float(settings.get("gamma", 2.0) / max(distances.mean(dtype=np.float64), 1e-9))
+def _gamma(distances: Singles, params: Params) -> float:
+    return float(params.get("gamma", 2.0) / max(distances.mean(dtype=np.float64), 1e-9))
 
 
 def _kernel(distances: Singles, gamma: float, linear: bool) -> Floats:

@@ -10,25 +10,25 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.codebooks.base import Codebook
 from wavewords.engine.codebooks.euclidean import Euclidean
 from wavewords.engine.codebooks.hamming import Hamming
-from wavewords.engine.descriptors.base import Descriptor
+from wavewords.engine.descriptor import Descriptor
 from wavewords.engine.jit import kernel
 
 SAMPLE = 16_384  # descriptors
 SAMPLE_VALUES = 1 << 24
-DONORS = 256  # series
+SAMPLE_SERIES = 256  # series
 BATCHES = 12
 PER_WORD = 4  # descriptors in a batch
 
 
 def sample_descriptors(descriptor: Descriptor, batch: Batch, seed: int) -> Array:
-    """About the same share of each donor's descriptors. Only one block of the rest is held at a time."""
+    """A like share of the descriptors of some series. Only one block of the rest is held at a time."""
     rng = np.random.default_rng(seed)
-    donors = batch.take(rng.permutation(len(batch))[:DONORS])
-    total = int((-(-donors.lengths // descriptor.step)).sum()) * descriptor.per_keypoint
+    sampled = batch.take(rng.permutation(len(batch))[:SAMPLE_SERIES])
+    total = int((-(-sampled.lengths // descriptor.step)).sum()) * descriptor.per_keypoint
     share = min(SAMPLE, SAMPLE_VALUES // descriptor.size) / total
     # A block gives at least one descriptor, so where that is too many, blocks are passed over.
     stride, kept = math.ceil(1 / (share * descriptor.block_keypoints * descriptor.per_keypoint)), []
-    for series in donors:
+    for series in sampled:
         for block in islice(descriptor.describe(series), 0, None, stride):
             count = block.shape[1]
             picks = (rng.random(int(share * count) + 1) * count).astype(np.intp)

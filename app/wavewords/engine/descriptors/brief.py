@@ -8,10 +8,10 @@ from pydantic import Field
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
-from wavewords.engine.descriptors.base import Descriptor, Scaling, Width, locate, phases, stretch, whole
+from wavewords.engine.descriptor import ChannelScaling, Descriptor, Width, locate, phases, stretch, whole
 from wavewords.engine.encoders.registry import EncoderName
+from wavewords.engine.grid import Choices, ParamGrid, Params, doubling
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Choices, Grid, Settings, doubling
 from wavewords.engine.search.method import SearchedMethod
 from wavewords.engine.stage import require, within
 
@@ -51,17 +51,17 @@ class BriefMethod(SearchedMethod):
     pairs: Choices[Annotated[int, Field(ge=1, le=4096)]] = None
     encoder: EncoderName = "bossanova"
 
-    def descriptor_grid(self, length: int, channels: int, full: bool) -> Grid:
+    def descriptor_grid(self, length: int, channels: int, full: bool) -> ParamGrid:
         if full:
             return {"width": doubling(16, 1024), "pairs": doubling(16, 1024), "words": doubling(16, 512)}
         pairs = max(16, 256 // channels)
         return {"width": doubling(8, min(3 * length // 2, 1024)), "pairs": (pairs, pairs // 2)}
 
-    def descriptor_size(self, settings: Settings, channels: int) -> int:
-        return channels * int(settings["pairs"])
+    def descriptor_size(self, params: Params, channels: int) -> int:
+        return channels * int(params["pairs"])
 
-    def descriptor(self, settings: Settings, scaling: Scaling, batch: Batch, seed: int) -> Brief:
-        rng, width, count = np.random.default_rng(seed), settings["width"], settings["pairs"]
+    def descriptor(self, params: Params, scaling: ChannelScaling, batch: Batch, seed: int) -> Brief:
+        rng, width, count = np.random.default_rng(seed), params["width"], params["pairs"]
         firsts = rng.integers(width, size=count)
         pairs = np.stack([firsts, (firsts + rng.integers(1, width, size=count)) % width], axis=1)
         margins = np.zeros((batch.channels, count), np.float32)
@@ -72,7 +72,7 @@ class BriefMethod(SearchedMethod):
                 margins[:, tests] = _observed(
                     signal, pairs[tests], rng.integers(signal.shape[1], size=len(tests)) - width // 2
                 )
-        return Brief(scaling, settings["step"], width, pairs, margins)
+        return Brief(scaling, params["step"], width, pairs, margins)
 
 
 def _observed(signal: Floats, pairs: Ints, starts: Ints) -> Floats:

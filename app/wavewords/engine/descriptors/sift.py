@@ -11,9 +11,9 @@ from pydantic import Field
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.registry import ClassifierName
-from wavewords.engine.descriptors.base import Descriptor, Scaling, locate, phases, whole
+from wavewords.engine.descriptor import ChannelScaling, Descriptor, locate, phases, whole
+from wavewords.engine.grid import Choices, ParamGrid, Params, doubling
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Choices, Grid, Settings, doubling
 from wavewords.engine.search.method import SearchedMethod
 
 SIGMA = 1.6
@@ -71,17 +71,17 @@ class SiftMethod(SearchedMethod):
 
     leading: ClassVar[tuple[str, ...]] = ("blocks", "block_size")
 
-    def descriptor_grid(self, length: int, channels: int, full: bool) -> Grid:
+    def descriptor_grid(self, length: int, channels: int, full: bool) -> ParamGrid:
         if full:
             return {"blocks": (4, 8, 12, 16, 20), "block_size": (4, 8), "words": doubling(32, 1024)}
         return {"blocks": (4, 12, 20), "block_size": (4, 8)}
 
-    def descriptor_size(self, settings: Settings, channels: int) -> int:
-        return channels * (2 * int(settings["blocks"]) + (not self.normalize))
+    def descriptor_size(self, params: Params, channels: int) -> int:
+        return channels * (2 * int(params["blocks"]) + (not self.normalize))
 
-    def descriptor(self, settings: Settings, scaling: Scaling, batch: Batch, seed: int) -> Sift:
+    def descriptor(self, params: Params, scaling: ChannelScaling, batch: Batch, seed: int) -> Sift:
         scales = scale_count(int(np.median(batch.lengths)))
-        return Sift(scaling, settings["step"], settings["blocks"], settings["block_size"], scales)
+        return Sift(scaling, params["step"], params["blocks"], params["block_size"], scales)
 
 
 def scale_count(length: int) -> int:

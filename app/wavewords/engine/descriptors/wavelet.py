@@ -10,21 +10,21 @@ from pydantic import Field, field_validator
 from wavewords.engine.arrays import Array, Floats, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.registry import ClassifierName
-from wavewords.engine.descriptors.base import (
+from wavewords.engine.descriptor import (
     MAX_WIDTH,
+    ChannelScaling,
     Descriptor,
-    Scaling,
     Width,
     locate,
     phases,
     stretch,
     whole,
 )
+from wavewords.engine.grid import Choices, ParamGrid, Params, doubling
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Choices, Grid, Settings, doubling
+from wavewords.engine.parallel import chunks
 from wavewords.engine.search.method import SearchedMethod
 from wavewords.engine.stage import require, within
-from wavewords.engine.work import chunks
 from wavewords.errors import InvalidInput
 
 FLAT = 1e-4  # of a series' range: a window with less in it is not blown up to unit length
@@ -68,7 +68,7 @@ class WaveletMethod(SearchedMethod):
             raise ValueError("expected a discrete wavelet of PyWavelets, such as haar, db3, sym4 or coif1")
         return name
 
-    def descriptor_grid(self, length: int, channels: int, full: bool) -> Grid:
+    def descriptor_grid(self, length: int, channels: int, full: bool) -> ParamGrid:
         widths = doubling(8, min(length, 1024))
         if self.level or full:
             return {
@@ -79,14 +79,14 @@ class WaveletMethod(SearchedMethod):
         # A good level grows with the width, so the search runs over what a level leaves of a window.
         return {"width": widths, "left": (8, 16, 32)}
 
-    def settle(self, settings: Settings) -> Settings:
-        if "left" not in settings:
-            return settings
-        level = max(1, math.ceil(math.log2(settings["width"] / settings["left"])))
-        return {name: value for name, value in settings.items() if name != "left"} | {"level": level}
+    def settle(self, params: Params) -> Params:
+        if "left" not in params:
+            return params
+        level = max(1, math.ceil(math.log2(params["width"] / params["left"])))
+        return {name: value for name, value in params.items() if name != "left"} | {"level": level}
 
-    def descriptor_size(self, settings: Settings, channels: int) -> int:
-        width, level = settings["width"], settings["level"]
+    def descriptor_size(self, params: Params, channels: int) -> int:
+        width, level = params["width"], params["level"]
         coefficients = approximate(np.zeros(width), self.wavelet, level).size
         if coefficients < 2:
             raise InvalidInput(
@@ -95,14 +95,14 @@ class WaveletMethod(SearchedMethod):
             )
         return channels * (coefficients + (not self.normalize))
 
-    def descriptor(self, settings: Settings, scaling: Scaling, batch: Batch, seed: int) -> Wavelet:
-        width = settings["width"]
+    def descriptor(self, params: Params, scaling: ChannelScaling, batch: Batch, seed: int) -> Wavelet:
+        width = params["width"]
         impulses = (np.eye(rows.stop - rows.start, width, rows.start) for rows in chunks(width, 256))
-        basis = np.vstack([approximate(part, self.wavelet, settings["level"]) for part in impulses]).T
+        basis = np.vstack([approximate(part, self.wavelet, params["level"]) for part in impulses]).T
         basis = (basis - basis.mean(axis=1, keepdims=True)) / math.sqrt(width)  # takes the window's mean away
         if not self.normalize:
             basis = np.vstack([basis, np.full(width, LEVEL / width)])
-        return Wavelet(scaling, settings["step"], np.ascontiguousarray(basis, np.float32))
+        return Wavelet(scaling, params["step"], np.ascontiguousarray(basis, np.float32))
 
 
 def approximate(windows: Floats, wavelet: str, level: int) -> Floats:

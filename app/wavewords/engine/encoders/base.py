@@ -8,7 +8,7 @@ import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.codebooks.base import Codebook
-from wavewords.engine.search.grid import Grid, Settings
+from wavewords.engine.grid import ParamGrid, Params
 from wavewords.engine.stage import Stage
 
 
@@ -16,17 +16,17 @@ from wavewords.engine.stage import Stage
 class Encoder(Stage, ABC):
     """Its kind is the name that `options.encoder` takes."""
 
-    grid: ClassVar[Grid] = {"words": (512, 256, 128)}
+    grid: ClassVar[ParamGrid] = {"words": (512, 256, 128)}
     signed: ClassVar[bool] = False
     remembers: ClassVar[bool] = False  # whether the series that made a codebook get vectors unlike others
 
     @classmethod
-    def learn(cls, codebook: Codebook, sample: Array, settings: Settings) -> Self:
+    def learn(cls, codebook: Codebook, sample: Array, params: Params) -> Self:
         return cls()
 
     @staticmethod
     @abstractmethod
-    def per_word(descriptor_size: int, settings: Settings) -> int:
+    def per_word(descriptor_size: int, params: Params) -> int:
         """The vector's values for each word, known before anything is learned."""
 
     def size(self, codebook: Codebook) -> int:

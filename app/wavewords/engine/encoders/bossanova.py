@@ -9,8 +9,8 @@ from pydantic import Field
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.codebooks.base import Codebook
 from wavewords.engine.encoders.base import Encoder
+from wavewords.engine.grid import ParamGrid, Params
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Grid, Settings
 from wavewords.engine.stage import require, within
 
 MAX_BINS = 32
@@ -27,19 +27,22 @@ class BossaNova(Encoder, kind="bossanova"):
     reach: Annotated[float, Field(ge=0.1, le=1e30)]  # the bins share [0, reach) sigmas
     sigmas: Annotated[Singles, "words"]
 
-    grid: ClassVar[Grid] = {"words": (256, 128, 512), "bins": (4, 2), "neighbours": (5,), "reach": (3.0,)}
+    grid: ClassVar[ParamGrid] = {
+        "words": (256, 128, 512),
+        "bins": (4, 2),
+        "neighbours": (5,),
+        "reach": (3.0,),
+    }
 
     @classmethod
-    def learn(cls, codebook: Codebook, sample: Array, settings: Settings) -> Self:
+    def learn(cls, codebook: Codebook, sample: Array, params: Params) -> Self:
         (nearest,), (distances,) = codebook.nearest(sample, 1)
         squares = np.square(distances, dtype=np.float64)
         members = np.bincount(nearest, minlength=codebook.words)
         sigmas = np.sqrt(np.bincount(nearest, squares, codebook.words) / np.maximum(members, 1))
         floor = max(FLOOR * np.sqrt(squares.mean()), 1.0 if codebook.binary else 1e-6)
-        neighbours = min(settings["neighbours"], codebook.words)
-        return cls(
-            settings["bins"], neighbours, settings["reach"], np.maximum(sigmas, floor).astype(np.float32)
-        )
+        neighbours = min(params["neighbours"], codebook.words)
+        return cls(params["bins"], neighbours, params["reach"], np.maximum(sigmas, floor).astype(np.float32))
 
     def check(self) -> None:
         require(within(self.sigmas, 1e-7, np.inf), "a word has no sigma")
@@ -48,8 +51,8 @@ class BossaNova(Encoder, kind="bossanova"):
         return self.neighbours <= codebook.words == len(self.sigmas)
 
     @staticmethod
-    def per_word(descriptor_size: int, settings: Settings) -> int:
-        return int(settings["bins"]) + 1
+    def per_word(descriptor_size: int, params: Params) -> int:
+        return int(params["bins"]) + 1
 
     def pool(self, codebook: Codebook, descriptors: Array, owners: Ints, sums: Floats) -> None:
         nearest, distances = codebook.nearest(descriptors, self.neighbours)

@@ -7,13 +7,13 @@ import numpy as np
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.codebooks.base import Codebook
 from wavewords.engine.encoders.base import Encoder, root_normalize
-from wavewords.engine.search.grid import Settings
+from wavewords.engine.grid import Params
 
 
 @dataclass(frozen=True)
 class Bow(Encoder, kind="bow"):
     @staticmethod
-    def per_word(descriptor_size: int, settings: Settings) -> int:
+    def per_word(descriptor_size: int, params: Params) -> int:
         return 1
 
     def pool(self, codebook: Codebook, descriptors: Array, owners: Ints, sums: Floats) -> None:

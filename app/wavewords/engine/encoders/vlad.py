@@ -6,19 +6,19 @@ from typing import ClassVar
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.codebooks.base import Codebook
 from wavewords.engine.encoders.base import Encoder
+from wavewords.engine.grid import ParamGrid, Params
 from wavewords.engine.jit import kernel
-from wavewords.engine.search.grid import Grid, Settings
 
 
 @dataclass(frozen=True)
 class Vlad(Encoder, kind="vlad"):
-    grid: ClassVar[Grid] = {"words": (64, 32, 128)}
+    grid: ClassVar[ParamGrid] = {"words": (64, 32, 128)}
     signed: ClassVar[bool] = True
     # A word is its members' mean, so their residuals cancel: each series opposes the rest of its class.
     remembers: ClassVar[bool] = True
 
     @staticmethod
-    def per_word(descriptor_size: int, settings: Settings) -> int:
+    def per_word(descriptor_size: int, params: Params) -> int:
         return descriptor_size
 
     def pool(self, codebook: Codebook, descriptors: Array, owners: Ints, sums: Floats) -> None:

@@ -9,7 +9,7 @@ from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.multibrief.bank import Source as S
 from wavewords.engine.multibrief.count import BITS, TILE
-from wavewords.engine.multibrief.speller import LEVELS, WIDEST, Speller
+from wavewords.engine.multibrief.word_tests import LEVELS, WIDEST, WordTests
 
 NARROWEST = 4
 POOLING = (0.5, 3.5)  # a row pools between window / 2**0.5 and window / 2**3.5 samples, rounded down
@@ -60,23 +60,27 @@ FAMILIES = (
 )
 
 
-def draw_speller(
-    families: list[Family], donors: Batch, length: int, normalize: bool, rng: np.random.Generator
-) -> Speller:
+def draw_tests(
+    families: list[Family], threshold_sample: Batch, length: int, normalize: bool, rng: np.random.Generator
+) -> WordTests:
     """A group for each entry of `families`, in which equal entries are neighbours. Windows reach `length`."""
-    channel, source, standard, level, lag = _draw_taps(families, donors.channels, length, rng)
+    channel, source, standard, level, lag = _draw_taps(families, threshold_sample.channels, length, rng)
     if normalize:
         source[source == S.LEVEL] = S.SHAPE
         standard[:] = True
     signal = source > S.CLOCK  # the other two rows are the same in every channel and at every level
     rows, row = _list_rows(channel * signal, source, standard * signal, level * signal)
     blank = np.zeros((len(families), BITS), np.float32)
-    speller = Speller(*centre_and_gain(donors), rows, np.stack([row, lag], axis=-1), blank)
-    return replace(speller, thresholds=_draw_thresholds(speller, donors, rng)) if families else speller
+    word_tests = WordTests(*centre_and_gain(threshold_sample), rows, np.stack([row, lag], axis=-1), blank)
+    return (
+        replace(word_tests, thresholds=_draw_thresholds(word_tests, threshold_sample, rng))
+        if families
+        else word_tests
+    )
 
 
-def centre_and_gain(donors: Batch) -> tuple[Floats, Floats]:
-    samples = np.concatenate(list(donors), axis=1)
+def centre_and_gain(threshold_sample: Batch) -> tuple[Floats, Floats]:
+    samples = np.concatenate(list(threshold_sample), axis=1)
     low, high = samples.min(axis=1), samples.max(axis=1)
     return samples.mean(axis=1), 1 / np.where(high - low > 1e-300, high - low, 1)
 
@@ -120,19 +124,19 @@ def _list_rows(channel: Ints, source: Ints, standard: Ints, level: Ints) -> tupl
     return np.ascontiguousarray(np.argwhere(needed)), numbers[channel, source, standard, level]
 
 
-def _draw_thresholds(speller: Speller, donors: Batch, rng: np.random.Generator) -> Singles:
-    """A threshold is its test's own value at a random moment of a random donor."""
-    rows, lags = speller.taps.reshape(-1, 2, 2).transpose(2, 0, 1)
-    donor_of, when = rng.integers(len(donors), size=len(rows)), rng.random((len(rows), 1))
-    unpooled = speller.rows[:, 3] == 0
-    values, sizes = np.empty(rows.shape), np.empty((len(donors), unpooled.sum()))
-    for number, series in enumerate(donors):
+def _draw_thresholds(word_tests: WordTests, threshold_sample: Batch, rng: np.random.Generator) -> Singles:
+    """A threshold is its test's own value at a random moment of a random series of the sample."""
+    rows, lags = word_tests.taps.reshape(-1, 2, 2).transpose(2, 0, 1)
+    series_of, when = rng.integers(len(threshold_sample), size=len(rows)), rng.random((len(rows), 1))
+    unpooled = word_tests.rows[:, 3] == 0
+    values, sizes = np.empty(rows.shape), np.empty((len(threshold_sample), unpooled.sum()))
+    for number, series in enumerate(threshold_sample):
         moments = min(series.shape[1], TILE)
         start = int(rng.integers(series.shape[1] - moments + 1))
-        bank, mine = speller.bank(series, slice(start, start + moments)), donor_of == number
-        values[mine] = bank[rows[mine], lags[mine] + speller.pad + (when[mine] * moments).astype(np.int64)]
+        bank, mine = word_tests.bank(series, slice(start, start + moments)), series_of == number
+        values[mine] = bank[rows[mine], lags[mine] + word_tests.pad + (when[mine] * moments).astype(np.int64)]
         sizes[number] = np.abs(bank[unpooled]).max(axis=1)
     # Integer samples tie with a threshold often. Lifted a little, it leaves rounding nothing to decide.
     sizes += np.median(sizes, axis=0)
-    lift = TIE * sizes[donor_of[:, None], (unpooled.cumsum() - 1)[rows]].sum(axis=1)
+    lift = TIE * sizes[series_of[:, None], (unpooled.cumsum() - 1)[rows]].sum(axis=1)
     return np.asarray(values[:, 0] - values[:, 1] + lift, np.float32).reshape(-1, BITS)

@@ -4,17 +4,18 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.batch import Batch
-from wavewords.engine.classifiers.ridge_dual import INTERCEPT, Problem, Scaling, gram_of
+from wavewords.engine.classifiers.ridge_dual import INTERCEPT, FeatureScaler, RidgeProblem, gram_of
+from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
-from wavewords.engine.multibrief.codebook import Codebook
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.drift import drifted
-from wavewords.engine.multibrief.families import FAMILIES, centre_and_gain, draw_speller
+from wavewords.engine.multibrief.families import FAMILIES, centre_and_gain, draw_tests
 from wavewords.engine.multibrief.spectrum import frame_for, spectra
+from wavewords.engine.multibrief.vectorizer import MultiBriefVectorizer
+from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import Features
-from wavewords.engine.work import Work, chunks
 
-DONORS = 64  # series that give the thresholds
+THRESHOLD_SAMPLE = 64  # series that give the thresholds
 TRIAL_GROUPS = 16  # for each family
 TRIAL_SERIES = 256
 TRIAL_PENALTY = 0.01
@@ -25,26 +26,30 @@ DRIFTED = 128  # series
 PROOF = 100  # held-out series, with at most one mistake in so many, show that a task is solved
 
 
-def learn_codebook(batch: Batch, folds: Folds | None, groups: int, normalize: bool, work: Work) -> Codebook:
-    rng = np.random.default_rng(work.seed)
-    donors = batch.take(rng.permutation(len(batch))[:DONORS])
+def learn_vectorizer(
+    batch: Batch, folds: Folds | None, groups: int, normalize: bool, context: FitContext
+) -> MultiBriefVectorizer:
+    rng = np.random.default_rng(context.seed)
+    threshold_sample = batch.take(rng.permutation(len(batch))[:THRESHOLD_SAMPLE])
     shares = np.ones(len(FAMILIES))
-    if folds is not None and len((problem := Problem.sample(folds, TRIAL_SERIES)).tested):
-        trial = _draw(np.full(len(FAMILIES), TRIAL_GROUPS), batch, donors, normalize, rng)
-        shares = _Trial(trial, batch.take(problem.rows), problem, work).shares(folds)
+    if folds is not None and len((problem := RidgeProblem.sample(folds, TRIAL_SERIES)).tested):
+        trial = _draw(np.full(len(FAMILIES), TRIAL_GROUPS), batch, threshold_sample, normalize, rng)
+        shares = _Trial(trial, batch.take(problem.rows), problem, context).shares(folds)
     # Drawn anew, so that the held-out scores do not profit from the trial's lucky tests.
     ends = np.round(shares.cumsum() / shares.sum() * groups).astype(np.int64)
-    return _draw(np.diff(ends, prepend=0), batch, donors, normalize, rng)
+    return _draw(np.diff(ends, prepend=0), batch, threshold_sample, normalize, rng)
 
 
-def _draw(groups: Ints, batch: Batch, donors: Batch, normalize: bool, rng: np.random.Generator) -> Codebook:
+def _draw(
+    groups: Ints, batch: Batch, threshold_sample: Batch, normalize: bool, rng: np.random.Generator
+) -> MultiBriefVectorizer:
     families = [family for family, count in zip(FAMILIES, groups, strict=True) for _ in range(count)]
     length = int(np.median(batch.lengths))
     frame = frame_for(length)
-    donor_spectra = spectra(donors, centre_and_gain(donors)[1], frame)
-    return Codebook(
-        draw_speller([f for f in families if not f.spectral], donors, length, normalize, rng),
-        draw_speller([f for f in families if f.spectral], donor_spectra, frame // 2, normalize, rng),
+    sample_spectra = spectra(threshold_sample, centre_and_gain(threshold_sample)[1], frame)
+    return MultiBriefVectorizer(
+        draw_tests([f for f in families if not f.spectral], threshold_sample, length, normalize, rng),
+        draw_tests([f for f in families if f.spectral], sample_spectra, frame // 2, normalize, rng),
         frame,
         int(batch.lengths.min()),
         int(batch.lengths.max()),
@@ -54,10 +59,12 @@ def _draw(groups: Ints, batch: Batch, donors: Batch, normalize: bool, rng: np.ra
 class _Trial:
     """A few groups of each family, on a sample of the series."""
 
-    def __init__(self, codebook: Codebook, batch: Batch, problem: Problem, work: Work) -> None:
-        self.codebook, self.batch, self.problem, self.work = codebook, batch, problem, work
+    def __init__(
+        self, vectorizer: MultiBriefVectorizer, batch: Batch, problem: RidgeProblem, context: FitContext
+    ) -> None:
+        self.vectorizer, self.batch, self.problem, self.context = vectorizer, batch, problem, context
         self.tables = self._by_family(batch)
-        self.scalings = [Scaling.fit_apply(table) for table in self.tables]
+        self.scalings = [FeatureScaler.fit_apply(table) for table in self.tables]
         self.grams = np.array([gram_of(table) for table in self.tables])
 
     def shares(self, folds: Folds) -> Floats:
@@ -85,7 +92,7 @@ class _Trial:
 
     def _steadiest(self) -> Floats:
         """By each family's error on drifted copies of the series that it was fitted to."""
-        rng = np.random.default_rng(self.work.seed)
+        rng = np.random.default_rng(self.context.seed)
         rows = rng.permutation(len(self.batch))[:DRIFTED]
         copies, targets = self._by_family(drifted(self.batch.take(rows), rng)), self.problem.targets[rows]
         errors = []
@@ -96,14 +103,14 @@ class _Trial:
         return np.asarray((np.array(errors) + GOOD_ENOUGH) ** -2)
 
     def _by_family(self, batch: Batch) -> list[Singles]:
-        features = Features.of(self.codebook, batch, self.work)[:]
-        return [features[:, columns].copy() for columns in chunks(self.codebook.size, TRIAL_GROUPS * WORDS)]
+        features = Features.of(self.vectorizer, batch, self.context)[:]
+        return [features[:, columns].copy() for columns in chunks(self.vectorizer.size, TRIAL_GROUPS * WORDS)]
 
     def _blend(self, shares: Floats) -> Floats:
         return np.tensordot(shares / shares.sum(), self.grams, 1)
 
 
-def _solved(scores: Floats, problem: Problem, folds: Folds) -> bool:
+def _solved(scores: Floats, problem: RidgeProblem, folds: Folds) -> bool:
     """Whether these held-out scores are nearly all right, and mostly right for every class."""
     wrong = scores.argmax(axis=1) != problem.targets[problem.tested].argmax(axis=1)
     y = folds.y[problem.rows[problem.tested]]

@@ -6,27 +6,27 @@ from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.bank import Source
 from wavewords.engine.multibrief.count import BITS, TILE
-from wavewords.engine.multibrief.speller import Speller
-from wavewords.engine.work import chunks
+from wavewords.engine.multibrief.word_tests import WordTests
+from wavewords.engine.parallel import chunks
 
 _LEANS: dict[int, float] = {Source.HIGH: 0.25, Source.LOW: -0.25}  # all of it would hide a broad motif
 _READS = {Source.SLOPE: (0, 1), Source.ROUGH: (0, 1), Source.BEND: (-1, 0, 1)}  # others read lag 0
 
 
-def spread_worth(speller: Speller, series: Floats, worth: Floats) -> Floats:
+def spread_worth(word_tests: WordTests, series: Floats, worth: Floats) -> Floats:
     """(channels, samples), from the worth of one occurrence of each word, as (groups, words)."""
     channels, length = series.shape
     relevance = np.zeros((channels, length + 2))  # the last two are for after the end, and before the start
-    reads = speller.rows[speller.taps[..., 0], 1] > Source.CLOCK
+    reads = word_tests.rows[word_tests.taps[..., 0], 1] > Source.CLOCK
     # A group that reads only the clock has nothing else to credit.
     reads |= ~reads.any(axis=(1, 2), keepdims=True)
     parts = reads / reads.sum(axis=(1, 2), keepdims=True)
     deviations = abs(series - series.mean(axis=1, keepdims=True)) + 1e-100
     for moments in chunks(length, TILE):
-        bank = speller.bank(series, moments)
-        credit = _credit_rows(bank, speller.taps, speller.thresholds, speller.pad, worth, parts)
-        time = np.arange(bank.shape[1]) + moments.start - speller.pad
-        for row, (channel, source, _, level) in reversed(list(enumerate(speller.rows.tolist()))):
+        bank = word_tests.bank(series, moments)
+        credit = _credit_rows(bank, word_tests.taps, word_tests.thresholds, word_tests.pad, worth, parts)
+        time = np.arange(bank.shape[1]) + moments.start - word_tests.pad
+        for row, (channel, source, _, level) in reversed(list(enumerate(word_tests.rows.tolist()))):
             if level:
                 gap = 1 << (level - 1)
                 later = credit[row, :-gap] * _later_share(bank[row - 1], source, gap)

@@ -4,28 +4,30 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.batch import Batch
-from wavewords.engine.exemplars import ranks
+from wavewords.engine.folds import ranks
+from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import CHUNK, Features, Vectorizer
-from wavewords.engine.work import chunks
 
 AVERAGED = 128  # training series, shared among the classes
 
 
-def usual_features(features: Features, y: Ints) -> Singles:
+def balanced_mean(features: Features, y: Ints) -> Singles:
     """The features of an average training series, with the classes weighted alike as far as they go."""
     rows = np.argsort(ranks(y), kind="stable")[: max(AVERAGED, y.max() + 1)]
     sums = [features[rows[part]].sum(axis=0) for part in chunks(len(rows), CHUNK)]
-    usual: Singles = np.sum(sums, axis=0) / np.float32(len(rows))
-    return usual
+    mean: Singles = np.sum(sums, axis=0) / np.float32(len(rows))
+    return mean
 
 
-def shares(vectorizer: Vectorizer, series: Floats, weights: Singles, usual: Singles) -> Floats | None:
+def linear_relevance(
+    vectorizer: Vectorizer, series: Floats, weights: Singles, mean_features: Singles
+) -> Floats | None:
     """(channels, samples), or None if the vectorizer has no exact shares.
 
-    A word earns only for its surplus over the usual count. Bare shares would credit words that every class
+    A word earns only for its surplus over the mean count. Bare shares would credit words that every class
     spells, such as those of a flat stretch.
     """
     batch = Batch.of([series])
     features = vectorizer.features(vectorizer.encode(batch), batch.lengths)[0]
-    expected = np.divide(usual, features, out=np.zeros_like(usual), where=features > 0)
+    expected = np.divide(mean_features, features, out=np.zeros_like(features), where=features > 0)
     return vectorizer.relevance(series, weights * (1 - expected))

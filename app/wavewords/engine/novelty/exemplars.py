@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
-from wavewords.engine.signs import ExemplarArrays
+from wavewords.engine.folds import ranks
+from wavewords.engine.novelty.kernels import ExemplarArrays
 from wavewords.engine.stage import Stage, require, within
 
 TELLING_COLUMNS, COMMON_COLUMNS = 256, 512
@@ -84,11 +85,3 @@ def _damped(spread: Singles | Floats) -> Singles:
     usual = spread.sum() / max(np.count_nonzero(spread > 0.01 * spread.max()), 1)  # of those that vary
     weights: Singles = (1 / (spread + usual + 1e-10)).astype(np.float32)
     return weights
-
-
-def ranks(y: Ints) -> Ints:
-    """For each series, how many of its class come before it."""
-    order = np.argsort(y, kind="stable")
-    before = np.empty_like(order)
-    before[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    return before

@@ -7,7 +7,7 @@ import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints
 from wavewords.engine.folds import Folds, HeldOut
-from wavewords.engine.search.grid import Settings
+from wavewords.engine.grid import Params
 
 SAMPLE = 1_000
 RARE = 3
@@ -15,18 +15,18 @@ RARE = 3
 
 @dataclass(frozen=True)
 class Trial:
-    settings: Settings
+    params: Params
     held_out: HeldOut
     correct: Array
     margins: Floats  # from -1 to 1: by how much each series' own class led
 
     @classmethod
-    def of(cls, settings: Settings, held_out: HeldOut, y: Ints) -> "Trial":
+    def of(cls, params: Params, held_out: HeldOut, y: Ints) -> "Trial":
         scores, truth = held_out.scores, y[held_out.rows]
         own = np.arange(scores.shape[1]) == truth[:, None]
         leads = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
         usual = abs(leads).sum() / max(len(leads), 1)
-        return cls(settings, held_out, scores.argmax(axis=1) == truth, np.tanh(2 * leads / (usual or 1)))
+        return cls(params, held_out, scores.argmax(axis=1) == truth, np.tanh(2 * leads / (usual or 1)))
 
     @property
     def accuracy(self) -> float | None:

@@ -17,7 +17,7 @@ LEVELS = WIDEST.bit_length() - 1
 
 
 @dataclass(frozen=True)
-class Speller(Stage, kind="speller"):
+class WordTests(Stage, kind="speller"):
     """A test has two taps (row, lag). At moment t it holds if row[t + lag] of the first, less that of the
     second, exceeds its threshold.
     """

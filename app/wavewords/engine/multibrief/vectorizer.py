@@ -12,7 +12,7 @@ from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.relevance import spread_worth
 from wavewords.engine.multibrief.spectrum import LONGEST_FRAME, spectra
-from wavewords.engine.multibrief.speller import Speller
+from wavewords.engine.multibrief.word_tests import WordTests
 from wavewords.engine.stage import require
 from wavewords.engine.vectorizer import Vectorizer
 
@@ -20,11 +20,11 @@ MOST_GROUPS = 4096
 
 
 @dataclass(frozen=True)
-class Codebook(Vectorizer, kind="multibrief"):
+class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
     """The vector holds 64 counts for each group: first the groups in time, then those on the spectrum."""
 
-    in_time: Speller
-    on_spectrum: Speller
+    in_time: WordTests
+    on_spectrum: WordTests
     frame: Annotated[int, Field(ge=2, le=LONGEST_FRAME, multiple_of=2)]
     shortest: Annotated[int, Field(ge=1, le=1 << 40)]
     longest: Annotated[int, Field(ge=1, le=1 << 40)]
@@ -66,7 +66,7 @@ class Codebook(Vectorizer, kind="multibrief"):
         return spectra(batch, self.in_time.gain, self.frame)
 
     def features(self, vectors: Array, lengths: Ints) -> Singles:
-        """Square roots. Duration is evidence, but only within the trained lengths: past them it is undone."""
+        """Rescales the counts to the nearest trained length, then takes square roots."""
         return _roots(vectors, lengths, self.shortest, self.longest, self.in_time.groups * WORDS)
 
     def relevance(self, series: Floats, weights: Singles) -> Floats:

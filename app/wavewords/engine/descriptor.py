@@ -23,7 +23,7 @@ Step = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 
 
 @dataclass(frozen=True)
-class Scaling(Stage, kind="scaling"):
+class ChannelScaling(Stage, kind="scaling"):
     """Brings each channel near unit size, in float64 so that a small signal survives a large offset."""
 
     normalize: bool
@@ -31,7 +31,7 @@ class Scaling(Stage, kind="scaling"):
     spread: Annotated[Floats, "channels"]
 
     @classmethod
-    def learn(cls, batch: Batch, normalize: bool) -> "Scaling":
+    def learn(cls, batch: Batch, normalize: bool) -> "ChannelScaling":
         if normalize:
             return cls(True, np.zeros(batch.channels), np.ones(batch.channels))
         moments = np.array([(one.mean(axis=1), one.var(axis=1)) for one in batch])
@@ -51,7 +51,7 @@ class Scaling(Stage, kind="scaling"):
 class Descriptor(Stage, ABC):
     """Descriptors are columns, so that compiled loops run along many keypoints at once."""
 
-    scaling: Scaling
+    scaling: ChannelScaling
     step: Step
 
     binary: ClassVar[bool] = False  # bits packed into uint32, rather than float32 values

@@ -10,7 +10,7 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.batch import Batch
-from wavewords.engine.signs import RangeArrays, all_statistics
+from wavewords.engine.novelty.kernels import RangeArrays, all_statistics
 from wavewords.engine.stage import Stage, require
 
 LEVEL, SPREAD, ROUGHNESS = range(3)

@@ -1,28 +1,13 @@
-"""What a fit may spend, and whom it tells of its progress."""
+"""Cuts work into chunks, and runs them in threads."""
 
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TypeVar
 
-from wavewords.limits import Limits
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Work:
-    seed: int = 0
-    threads: int = 1
-    limits: Limits = field(default_factory=Limits)
-    progress: Callable[[float], None] = lambda done: None  # from 0 to 1; safe to call from any thread
-
-    def part(self, start: float, end: float) -> "Work":
-        """The same work, whose progress fills only this share of the whole."""
-        return replace(self, progress=lambda done: self.progress(start + done * (end - start)))
 
 
 def chunks(count: int, size: int) -> list[slice]:

@@ -14,13 +14,13 @@ from pydantic import Field
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.calibration import Calibration
-from wavewords.engine.exemplars import Exemplars, choose_centres, choose_members, ranks
-from wavewords.engine.folds import Folds, HeldOut
-from wavewords.engine.ranges import Ranges, fit_ranges
-from wavewords.engine.signs import ExemplarArrays, RangeArrays, doubted, nearest, strongest
+from wavewords.engine.folds import Folds, HeldOut, ranks
+from wavewords.engine.novelty.exemplars import Exemplars, choose_centres, choose_members
+from wavewords.engine.novelty.kernels import ExemplarArrays, RangeArrays, doubted, nearest, strongest
+from wavewords.engine.novelty.ranges import Ranges, fit_ranges
+from wavewords.engine.parallel import chunks
 from wavewords.engine.stage import Stage, require, within
 from wavewords.engine.vectorizer import CHUNK, Features, Vectorizer
-from wavewords.engine.work import chunks
 
 SAMPLE = 1024  # training series read, shared among the classes
 POOL = 2048  # features read

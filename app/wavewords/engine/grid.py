@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, PlainSerializer
 
 MAX_CHOICES = 16
 
-Settings = Mapping[str, Any]  # one value for each option
-Grid = Mapping[str, tuple[Any, ...]]  # the values to try for each option, the likeliest first
+Params = Mapping[str, Any]  # one value for each option
+ParamGrid = Mapping[str, tuple[Any, ...]]  # the values to try for each option, the likeliest first
 
 Value = TypeVar("Value")
 Choices = (
@@ -28,9 +28,9 @@ def doubling(low: int, high: int) -> tuple[int, ...]:
     return tuple(low << shift for shift in range(max(high // low, 1).bit_length()))
 
 
-def first(grid: Grid) -> Settings:
+def first(grid: ParamGrid) -> Params:
     return {name: values[0] for name, values in grid.items()}
 
 
-def candidates(grid: Grid) -> list[Settings]:
+def candidates(grid: ParamGrid) -> list[Params]:
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]

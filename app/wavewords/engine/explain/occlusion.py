@@ -7,8 +7,8 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats
 from wavewords.engine.batch import Batch
+from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import CHUNK
-from wavewords.engine.work import chunks
 
 FEWEST_PATCHES, MOST_PATCHES = 8, 256
 SAMPLES = 1 << 22  # each patch costs a prediction, so a large series gets fewer

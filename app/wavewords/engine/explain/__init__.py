@@ -1,0 +1,1 @@
+"""Relevance: how much each sample speaks for a class."""

@@ -1,0 +1,1 @@
+"""How unlike the training series a series is."""
