@@ -1,6 +1,6 @@
 """The one exception tree. The service raises these, and `Client` raises them again on its side."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,10 +15,19 @@ class WavewordsError(Exception):
     status = 500
     code = "internal_error"
 
-    def __init__(self, detail: str, *, code: str | None = None) -> None:
+    def __init__(
+        self,
+        detail: str,
+        *,
+        code: str | None = None,
+        setting: str | None = None,
+        choices: Sequence[str | int | float | bool] = (),
+    ) -> None:
+        """With a `setting`, the error is a question that it answers. `choices` are likely values for it."""
         super().__init__(detail)
         self.detail = detail
         self.code = code or self.code
+        self.setting, self.choices = setting, list(choices)
 
 
 class BadRequest(WavewordsError):

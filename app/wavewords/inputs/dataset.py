@@ -12,6 +12,7 @@ from wavewords.engine.report import HeldOutUnit
 from wavewords.engine.report import Label as Label
 from wavewords.inputs.layout import FASTEST, MAX_COLUMNS, MAX_NAME, SLOWEST, Layout
 from wavewords.inputs.names import unit_of
+from wavewords.inputs.summary import Summary
 
 Time = int | float | str
 Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
@@ -19,8 +20,11 @@ Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
 
 @dataclass(frozen=True)
 class Upload:
-    name: str
+    name: str  # in an archive, the path within it
     file: BinaryIO  # seekable
+    label: Label | None = None
+    source: Label | None = None
+    testing: bool = False  # whether an export sets it aside to evaluate on
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,8 @@ class Reading:
 
     values: Floats  # (channels, samples), finite
     notes: list[str]
+    source: Label | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +101,8 @@ class Dataset:
     notes: list[str]
     source_unit: HeldOutUnit = "sources"  # what `sources` numbers: windows without one take their recording
     fingerprints: Fingerprints | None = None  # for windows: from their samples as they were sent
+    summary: Summary | None = None
+    test: "Dataset | None" = None  # the part that an export sets aside, which is evaluated and not trained on
 
     def fingerprint(self) -> Fingerprints:
         """Each series' fingerprints: those taken while it was read, or else from its samples."""
@@ -115,3 +123,5 @@ class Recording:
     times: Callable[[Ints, bool], list[Time]] | None
     runs: Ints  # changes at each gap or new source, which segments and smoothing must not bridge
     notes: list[str]
+    sources: list[Label | None] | None = None  # for each window
+    file: str | None = None

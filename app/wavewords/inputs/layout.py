@@ -80,10 +80,19 @@ def _rate(value: object) -> object:
     return value.lower().strip().removesuffix("hz").strip() or None if isinstance(value, str) else value
 
 
+def _path_pattern(value: str | None) -> str | None:
+    fields = re.findall(r"\{([^{}]*)\}", value or "")
+    if value and (not fields or sorted(fields) != sorted({"label", "source"}.intersection(fields))):
+        raise ValueError("expected {label}, {source} or both, each once, as in {label}_{source}_*.wav")
+    return value
+
+
 Column = Annotated[int | str | None, BeforeValidator(_column)]
 Names = Annotated[list[str] | None, BeforeValidator(_names)]
 Span = Annotated[int | str | None, BeforeValidator(_span)]
 Rate = Annotated[Annotated[float, Field(ge=SLOWEST, le=FASTEST)] | None, BeforeValidator(_rate)]
+Line = Annotated[Annotated[int, Field(ge=1, le=10**6, strict=True)] | None, BeforeValidator(_typed)]
+Pattern = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(_path_pattern)]
 
 
 class Layout(BaseModel):
@@ -95,6 +104,8 @@ class Layout(BaseModel):
     id_column: Column = Field(None, description="The column that says which series a row belongs to.")
     source_column: Column = Field(None, description="The column that names the device or person.")
     time_column: Column = Field(None, description="The column of timestamps.")
+    channel_column: Column = Field(None, description="In a long table, the column that names the sensor.")
+    value_column: Column = Field(None, description="In a long table, the column with the sensor's reading.")
     columns: Names = Field(
         None, description="Names for the columns of a file without a header: source,label,x,y,z."
     )
@@ -107,12 +118,18 @@ class Layout(BaseModel):
     time_unit: Annotated[Literal["s", "ms", "us", "ns"] | None, BeforeValidator(_typed)] = Field(
         None, description="The unit of timestamps, where neither their header nor their size tells."
     )
-    rows: Annotated[Literal["series", "steps"] | None, BeforeValidator(_typed)] = Field(
-        None, description="Whether each row of a table is a series or a time step, where that is unclear."
+    rows: Annotated[Literal["series", "steps", "channels"] | None, BeforeValidator(_typed)] = Field(
+        None, description="Whether each row of a table is a series, a time step or a channel."
+    )
+    axes: Annotated[Literal["channels_first", "channels_last"] | None, BeforeValidator(_typed)] = Field(
+        None, description="Whether a 3-D array is (series, channels, samples), or has its channels last."
     )
     header: Annotated[bool | None, BeforeValidator(_typed)] = Field(
         None, description="Whether a table's first row names its columns, where that is unclear."
     )
+    header_row: Line = Field(None, description="The line of the header, from 1, where it is not found.")
+    first_row: Line = Field(None, description="The first line of data, from 1, where it is not found.")
+    missing: Names = Field(None, description="More words or numbers that stand for a missing sample.")
     decimal: Annotated[Literal["point", "comma"] | None, BeforeValidator(_typed)] = Field(
         None, description="The decimal mark, where numbers such as 1,234 could be read two ways."
     )
@@ -122,3 +139,38 @@ class Layout(BaseModel):
     sheet: Column = Field(
         None, description="The sheet of a workbook that has several: a name, or a position."
     )
+    path_pattern: Annotated[Pattern | None, BeforeValidator(lambda value: value or None)] = Field(
+        None, description="Labels and sources from the end of each path: {label}/*, {label}_{source}_*.wav."
+    )
+
+
+class StoredLayout(BaseModel):
+    """The settings that a model remembers. Its fields are part of the file format, while `Layout`'s are not.
+
+    A setting that this release does not know is passed over: at worst, its question is asked again.
+    """
+
+    model_config = ConfigDict(extra="ignore", frozen=True, allow_inf_nan=False)
+
+    label_column: Column = None
+    id_column: Column = None
+    source_column: Column = None
+    time_column: Column = None
+    channel_column: Column = None
+    value_column: Column = None
+    columns: Names = None
+    channels: Names = None
+    window: Span = None
+    stride: Span = None
+    sample_rate: Rate = None
+    time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    rows: Literal["series", "steps", "channels"] | None = None
+    axes: Literal["channels_first", "channels_last"] | None = None
+    header: bool | None = None
+    header_row: Line = None
+    first_row: Line = None
+    missing: Names = None
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    sheet: Column = None
+    path_pattern: Pattern | None = None

@@ -1,0 +1,42 @@
+"""What was read, as users are shown it."""
+
+from pydantic import BaseModel, Field
+
+
+class ColumnRole(BaseModel):
+    position: int = Field(description="From 1. A run of samples is listed once, at its first column.")
+    name: str
+    role: str = Field(
+        description="`channel`, `samples`, `time`, `label`, `id`, `source`, `channel_name`, `value`, "
+        "`ignored`, or `unclear` while the question is about it."
+    )
+    why: str
+
+
+class Question(BaseModel):
+    detail: str
+    setting: str
+    choices: list[str | int | float | bool]
+
+
+class Summary(BaseModel):
+    columns: list[ColumnRole] = Field([], description="Those of the first table.")
+    channels: list[str] = Field([], description="Their names, or their numbers from 1.")
+    sample_rate: float | None = None
+    window: int | None = Field(None, description="In samples, if the series are windows of recordings.")
+    series: int = 0
+    labels: dict[str, int] = Field({}, description="The series or windows of each class.")
+    sources: int = Field(0, description="How many devices, people or recordings they come from.")
+    unused_rows: int = Field(0, description="Time steps that are in no series. The notes say why.")
+
+
+class Example(BaseModel):
+    label: str
+    origin: str
+    series: list[list[float]] = Field(description="Its channels, up to their first 500 samples.")
+
+
+class Inspection(Summary):
+    preview: list[Example] = Field([], description="The first series of each class, for up to ten.")
+    notes: list[str] = []
+    question: Question | None = Field(None, description="What must be settled before this data trains.")
