@@ -4,10 +4,8 @@ import io
 import os
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import ExitStack
-from pathlib import Path
-from typing import IO, Any, Self
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, Self
 
 import httpx
 from pydantic_core import from_json, to_json
@@ -16,6 +14,7 @@ from wavewords import frames
 from wavewords.errors import PENDING, InvalidInput, Unavailable, error_for, raise_if_failed
 from wavewords.files import write_whole
 from wavewords.names import check_name
+from wavewords.uploads import open_uploads
 
 Reply = dict[str, Any]
 Watch = Callable[[Reply], None]
@@ -24,8 +23,8 @@ Watch = Callable[[Reply], None]
 class Client:
     """Replies are the API's JSON, as dicts. Refusals are raised as the classes in `wavewords.errors`.
 
-    Data may be lists, numpy arrays, DataFrames, or the paths of files. Other keywords are the request's
-    fields, such as `method="brief"` or `window="2.5s"`. A busy server is tried again `retries` times.
+    Data may be lists, numpy arrays, DataFrames, or the paths of files and folders. Other keywords are the
+    request's fields, such as `window="2.5s"`. A busy server is tried again `retries` times.
     """
 
     def __init__(self, url: str, key: str | None = None, *, timeout: float = 300, retries: int = 2) -> None:
@@ -85,7 +84,7 @@ class Client:
         if len(results) > 1:
             raise InvalidInput(f"The file holds {len(results)} series. Use classify_batch.")
         if error := results[0].get("error"):
-            raise error_for(InvalidInput.status, **error)
+            raise error_for(InvalidInput.status, error)
         return {**reply, **results[0]}
 
     def classify_batch(self, name: str, series: Any, **fields: Any) -> Reply:
@@ -133,13 +132,22 @@ class Client:
         """Post files and tables as a form, for the server's readers, and anything else as JSON."""
         if frames.is_frame(data := frames.as_frame(data)):
             data, fields = frames.table_or_array(data, fields, steps)
-        items = data if isinstance(data, list | tuple) and data and _is_path(data[0]) else [data]
-        if not (_is_path(items[0]) or frames.is_frame(data)):
-            return self._request("POST", path, content=_json_body(data, fields), **options)
-        with ExitStack() as stack:
-            files = [("file", _file_part(item, stack)) for item in items]
-            form = {name: _form_value(name, value) for name, value in fields.items() if value is not None}
-            return self._request("POST", path, files=files, data=form, **options)
+        if frames.is_frame(data):
+            return self._post_form(
+                path, [("DataFrame.csv", io.BytesIO(frames.to_csv(data)))], fields, options
+            )
+        paths = list(data) if isinstance(data, list | tuple | Iterator) else [data]
+        if not (paths and all(map(_is_path, paths))):
+            body = _json_body(paths if isinstance(data, Iterator) else data, fields)
+            return self._request("POST", path, content=body, **options)
+        with open_uploads(paths, fields.get("path_pattern")) as uploads:
+            return self._post_form(path, uploads, fields, options)
+
+    def _post_form(
+        self, path: str, files: list[tuple[str, BinaryIO]], fields: Reply, options: Reply
+    ) -> Reply:
+        form = {name: _form_value(name, value) for name, value in fields.items() if value is not None}
+        return self._request("POST", path, files=[("file", one) for one in files], data=form, **options)
 
     def _request(self, method: str, path: str, **options: Any) -> Reply:
         reply: Reply = from_json(self._call(method, path, **options).content)
@@ -159,9 +167,8 @@ class Client:
         if response.is_success:
             return response
         if response.headers.get("content-type") != "application/problem+json":  # a proxy's own page
-            raise error_for(response.status_code, None, f"The server answered {response.status_code}.")
-        problem = response.json()
-        raise error_for(response.status_code, problem.get("code"), problem.get("detail", ""))
+            raise error_for(response.status_code, {"detail": f"The server answered {response.status_code}."})
+        raise error_for(response.status_code, response.json())
 
 
 def _model_path(name: str) -> str:
@@ -175,12 +182,6 @@ def _version_path(name: str, version: int) -> str:
 
 def _is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
-
-
-def _file_part(item: Any, stack: ExitStack) -> tuple[str, IO[bytes]]:
-    if frames.is_frame(item):
-        return "DataFrame.csv", io.BytesIO(frames.to_csv(item))
-    return Path(item).name, stack.enter_context(Path(item).open("rb"))
 
 
 def _jsonable(value: Any) -> Any:

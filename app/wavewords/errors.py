@@ -82,11 +82,17 @@ class StorageFull(WavewordsError):
     status, code = 507, "storage_full"
 
 
-def error_for(status: int, code: str | None, detail: str) -> WavewordsError:
-    """The error that a reply stands for."""
+def error_for(status: int, problem: Mapping[str, Any]) -> WavewordsError:
+    """The error that a problem document, a batch's failed item or an inspection's question stands for."""
+    code = problem.get("code")
     kinds = [*WavewordsError.__subclasses__(), *InvalidInput.__subclasses__()]
     fitting = [kind for kind in kinds if kind.status == status] or [WavewordsError]
-    error = next((kind for kind in fitting if kind.code == code), fitting[0])(detail, code=code)
+    error = next((kind for kind in fitting if kind.code == code), fitting[0])(
+        problem.get("detail", ""),
+        code=code,
+        setting=problem.get("setting"),
+        choices=problem.get("choices", ()),
+    )
     error.status = status
     return error
 

@@ -14,7 +14,7 @@ class Limits(BaseModel):
     max_unpacked_bytes: PositiveInt = 512 * MIB
     max_line_bytes: PositiveInt = 32 * MIB
     max_nesting: PositiveInt = 16
-    max_files: PositiveInt = 1_000
+    max_files: PositiveInt = 100_000
     max_series: PositiveInt = 200_000
     max_length: PositiveInt = 1_000_000
     max_channels: PositiveInt = 256

@@ -22,7 +22,13 @@ from wavewords.inputs.read import is_device_payload
 from wavewords.settings import Settings
 
 SMALL_BYTES = 1 << 17
-LISTS = ("labels", "sources", "columns", "channels")  # as text: JSON, joined by commas, or repeated
+LISTS = (
+    "labels",
+    "sources",
+    "columns",
+    "channels",
+    "missing",
+)  # as text: JSON, joined by commas, or repeated
 _SPELLINGS = {"true": "1", "false": "0"}
 
 

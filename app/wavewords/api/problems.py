@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from wavewords.errors import InvalidInput, NotFound, Unavailable, WavewordsError, shown
 from wavewords.logs import logger, request_id
-from wavewords.service.replies import Problem, to_json
+from wavewords.service.replies import Problem, failure, to_json
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
@@ -29,16 +29,15 @@ def as_problem(error: BaseException) -> WavewordsError:
 
 
 def problem_response(error: WavewordsError, path: str) -> Response:
-    detail = error.detail.encode(errors="replace").decode()  # a user's text may be no valid Unicode
+    found = failure(error)
     headers = {"Connection": "close"} if error.code == "body_timeout" else HEADERS.get(error.status)
     if path == "/v2" or path.startswith("/v2/"):
-        return Response(to_json({"error": detail}), error.status, headers, "application/json")
+        return Response(to_json({"error": found["detail"]}), error.status, headers, "application/json")
     problem: Problem = {
         "type": "about:blank",
         "title": HTTPStatus(error.status).phrase,
         "status": error.status,
-        "code": error.code,
-        "detail": detail,
+        **found,
     }
     return Response(to_json(problem), error.status, headers, MEDIA_TYPE)
 

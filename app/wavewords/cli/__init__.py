@@ -3,7 +3,8 @@
 import sys
 
 from wavewords.cli.commands import app
-from wavewords.cli.output import complain
+from wavewords.cli.output import complain, tell
+from wavewords.cli.wording import advice
 from wavewords.errors import WavewordsError
 
 FAILED, UNAVAILABLE = 1, 3  # 2 is a mistake in the command line itself
@@ -14,6 +15,8 @@ def main() -> None:
         app(prog_name="wavewords")
     except WavewordsError as error:
         complain(error.detail)
+        if error.setting:
+            tell(advice(error.setting, error.choices))
         sys.exit(UNAVAILABLE if error.status in (429, 502, 503, 504) else FAILED)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))

@@ -12,11 +12,15 @@ from typer import Argument, Option
 from wavewords import __version__
 from wavewords.cli import options as o
 from wavewords.cli import output, views
-from wavewords.errors import Forbidden, InvalidInput, NotFound, Unavailable
+from wavewords.cli.questions import can_ask, with_answers
+from wavewords.cli.views import Reply
+from wavewords.errors import Forbidden, InvalidInput, NotFound, Unavailable, error_for
 
 if TYPE_CHECKING:
     from wavewords.cli.local import InProcess, Local
     from wavewords.client import Client
+
+Fields = dict[str, Any]
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -73,9 +77,13 @@ def train(
 ) -> None:
     """Train a new version of a model on labelled files."""
     fields = {"method": method, "options": o.method_options(option or []), "seed": seed, "promote": promote}
-    request = _request(files, labels=o.split(labels), sources=o.split(sources), **fields, **layout)
-    with _backend(models, url, key) as backend, output.progress("Reading") as watch:
-        version = backend.train(name, watch=watch, **request)
+
+    def attempt(given: Fields) -> Reply:
+        with output.progress("Reading") as watch:
+            return backend.train(name, watch=watch, **_request(files, **fields, **given))
+
+    with _backend(models, url, key) as backend:
+        version = with_answers(attempt, {"labels": labels, "sources": sources, **layout})
     output.show(version, views.trained, as_json=as_json)
 
 
@@ -103,28 +111,25 @@ def classify(
     **layout: str | None,
 ) -> None:
     """Label each series in a file, or give a recording's timeline."""
-    if to and to.exists() and any(to.samefile(file) for file in files):
+    if to and to.exists() and any(to.samefile(one) or one.resolve() in to.resolve().parents for one in files):
         raise typer.BadParameter("that would overwrite the data", param_hint="--output")
-    request = _request(files, version=version, vector=vector, **layout)
-    if recording is None and (smooth or windows or layout["window"] or layout["stride"]):
-        recording = True
-    with _classifier(name, version, models, url, key) as backend, output.progress("Classifying"):
-        ways = [
-            partial(backend.classify_batch, name),
-            partial(backend.classify_recording, name, smooth=smooth),
-        ]
-        if _cuts_windows(backend, name, version) if recording is None else recording:
-            ways.reverse()
-        try:
-            reply = ways[0](**request)
-        except InvalidInput as error:
-            if recording is not None or error.code not in THE_OTHER_KIND:
-                raise
-            reply = ways[1](**request)
+
+    def attempt(given: Fields) -> Reply:
+        implied = True if smooth or windows or given["window"] or given["stride"] else None
+        request = _request(files, version=version, vector=vector, **given)
+        with output.progress("Classifying"):
+            reply = _classify(backend, name, request, implied if recording is None else recording, smooth)
+        if can_ask() and (question := _question_in(reply)):
+            raise error_for(InvalidInput.status, question)
+        return reply
+
+    with _classifier(name, version, models, url, key) as backend:
+        reply = with_answers(attempt, layout)
     view = views.results if "results" in reply else views.windows if windows else views.segments
     output.show(reply, view, as_json=as_json, as_csv=as_csv, to=to)
     if failed := sum("error" in result for result in reply.get("results", [])):
-        raise InvalidInput(f"{failed} of {len(reply['results'])} series could not be classified.")
+        detail = f"{failed} of {len(reply['results'])} series could not be classified."
+        raise error_for(InvalidInput.status, {**_question_in(reply), "detail": detail})
 
 
 @app.command()
@@ -143,9 +148,13 @@ def evaluate(
     **layout: str | None,
 ) -> None:
     """Report how well a model classifies labelled files."""
-    request = _request(files, version=version, labels=o.split(labels), sources=o.split(sources), **layout)
-    with _classifier(name, version, models, url, key) as backend, output.progress("Evaluating"):
-        report = backend.evaluate(name, **request)
+
+    def attempt(given: Fields) -> Reply:
+        with output.progress("Evaluating"):
+            return backend.evaluate(name, **_request(files, version=version, **given))
+
+    with _classifier(name, version, models, url, key) as backend:
+        report = with_answers(attempt, {"labels": labels, "sources": sources, **layout})
     output.show(report, views.report, as_json=as_json, as_csv=as_csv)
 
 
@@ -232,7 +241,29 @@ def _classifier(
             raise
 
 
-def _request(files: list[Path], **fields: Any) -> dict[str, Any]:
+def _classify(
+    backend: "Client | InProcess", name: str, request: Fields, recording: bool | None, smooth: int | None
+) -> Reply:
+    """Classify as a batch or as a recording. If that is left open, what the model suggests is tried first."""
+    ways = [partial(backend.classify_batch, name), partial(backend.classify_recording, name, smooth=smooth)]
+    if _cuts_windows(backend, name, request.get("version")) if recording is None else recording:
+        ways.reverse()
+    try:
+        return ways[0](**request)
+    except InvalidInput as error:
+        if recording is not None or error.code not in THE_OTHER_KIND:
+            raise
+    return ways[1](**request)
+
+
+def _question_in(reply: Reply) -> Reply:
+    """The first error in a batch that a setting would mend, or nothing."""
+    errors = (result.get("error", {}) for result in reply.get("results", []))
+    return next((error for error in errors if "setting" in error), {})
+
+
+def _request(files: list[Path], **fields: Any) -> Fields:
+    fields |= {name: o.split(fields.get(name)) for name in ("labels", "sources")}
     return {"series": files, **{name: value for name, value in fields.items() if value is not None}}
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import orjson
 from wavewords.engine.jit import start_without_blas
 from wavewords.errors import WavewordsError
 from wavewords.inputs.dataset import Files, Upload
+from wavewords.limits import Limits
 from wavewords.model.model import Model
 from wavewords.service import answers, evaluation, timeline
 from wavewords.service.loading import LoadedModel
@@ -27,6 +28,7 @@ from wavewords.service.requests import (
 from wavewords.service.service import Service
 from wavewords.settings import Settings, load_settings
 from wavewords.store.store import Store
+from wavewords.uploads import open_uploads
 
 
 class InProcess(ABC):
@@ -57,7 +59,7 @@ class InProcess(ABC):
     def _ask(
         self, operation: Callable[..., object], kind: type[Request], name: str, paths: list[Path], fields: Any
     ) -> Any:
-        with _request(kind, paths, fields) as request:
+        with _request(kind, paths, fields, self.settings) as request:
             loaded = self.loaded(name, fields.get("version"))
             return orjson.loads(to_json(operation(loaded, request, self.settings)))
 
@@ -82,9 +84,9 @@ class Local(InProcess):
         return self.service.registry.get(name, version)
 
     def train(self, name: str, series: list[Path], *, watch: Callable[[Any], None], **fields: Any) -> Any:
-        with self.service:
-            with _request(TrainRequest, series, fields) as request:
-                number = self.service.intake.train(name, request)
+        with _request(TrainRequest, series, fields, self.settings) as request:
+            number = self.service.intake.train(name, request)
+        with self.service:  # only now, since it can be entered once and the data may have raised a question
             try:
                 return self.service.wait(name, number, watch)
             except KeyboardInterrupt:  # or the next server to start would train it, and make it live
@@ -100,8 +102,10 @@ class Local(InProcess):
 
 
 @contextmanager
-def _request(kind: type[Request], paths: list[Path], fields: dict[str, Any]) -> Iterator[Request]:
-    with ExitStack() as stack:
-        files = Files([Upload(path.name, stack.enter_context(path.open("rb"))) for path in paths])
+def _request(
+    kind: type[Request], paths: list[Path], fields: dict[str, Any], limits: Limits
+) -> Iterator[Request]:
+    with open_uploads(paths, fields.get("path_pattern"), limits) as uploads:
+        files = Files([Upload(name, file) for name, file in uploads])
         given = {name: value for name, value in fields.items() if value is not None}
         yield parse(kind, {**given, "series": files})

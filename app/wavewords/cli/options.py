@@ -20,7 +20,7 @@ ModelOrBundle = Annotated[
 ]
 Paths = Annotated[
     list[Path],
-    Argument(help="CSV, TSV, .xlsx, .ts or .arff.", exists=True, dir_okay=False, show_default=False),
+    Argument(help="Files, archives (.zip, .tar.gz) or folders.", exists=True, show_default=False),
 ]
 Models = Annotated[
     str | None,
@@ -41,10 +41,10 @@ Json = Annotated[bool, Option("--json", help="Print the API's JSON.", rich_help_
 Csv = Annotated[bool, Option("--csv", help="Print CSV.", rich_help_panel=OUTPUT)]
 Version = Annotated[int | None, Option(help="A version other than the live one.")]
 Labels = Annotated[
-    str | None, Option(help="One label for each file, joined by commas.", rich_help_panel=DATA)
+    str | None, Option(help="One label for each file or folder, joined by commas.", rich_help_panel=DATA)
 ]
 Sources = Annotated[
-    str | None, Option(help="One source for each file, joined by commas.", rich_help_panel=DATA)
+    str | None, Option(help="One source for each file or folder, joined by commas.", rich_help_panel=DATA)
 ]
 Promote = Annotated[str | None, Option(help="true, false, or auto: unless it is worse or breaks callers.")]
 

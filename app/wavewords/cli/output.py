@@ -12,6 +12,7 @@ from typing import Any
 import orjson
 
 from wavewords.cli.views import Reply, Share, Table, View
+from wavewords.cli.wording import reworded
 
 FORMULA = re.compile(r"\s*[=+@-]|[\t\r\n]")
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
@@ -31,18 +32,21 @@ def show(
     elif as_csv or to:
         text = _csv(view.tables[0])
     else:
-        blocks = ["\n".join(view.lead), *(_aligned(table) for table in view.tables if table.rows)]
-        text = "\n\n".join(filter(None, blocks)) + "\n"
+        text = _text(view)
     if to:
         to.write_text(text, "utf-8", newline="")
     else:
         print(text, end="", flush=True)
     for note in view.notes if view else []:
-        print(f"Note: {_printable(note)}", file=sys.stderr)
+        tell(f"Note: {reworded(note)}")
 
 
 def complain(detail: str) -> None:
-    print(f"Error: {_printable(detail)}", file=sys.stderr)
+    tell(f"Error: {reworded(detail)}")
+
+
+def tell(line: str) -> None:
+    print(_printable(line), file=sys.stderr)
 
 
 @contextmanager
@@ -58,6 +62,14 @@ def progress(doing: str) -> Iterator[Callable[[Reply], None]]:
         yield lambda version: bar.update(
             task, description=version["status"].capitalize(), total=1, completed=version["progress"]
         )
+
+
+def _text(view: View) -> str:
+    blocks = [
+        "\n".join(map(_printable, view.lead)),
+        *(_aligned(table) for table in view.tables if table.rows),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n" + "".join(f"\n{_text(part)}" for part in view.parts)
 
 
 def _aligned(table: Table) -> str:

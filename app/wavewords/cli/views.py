@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from wavewords.cli.wording import reworded
+
+MOST_NAMES = 20
 Reply = dict[str, Any]
 
 
@@ -23,17 +26,32 @@ class View:
     tables: list[Table]
     lead: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    parts: list["View"] = field(default_factory=list)  # shown after the tables
 
 
 def trained(version: Reply) -> View:
-    view = report(version["report"])
+    view = report(version["report"], _unit(version["signature"]))
     state = "live" if version["live"] else "ready"
-    view.lead.insert(0, f"Version {version['version']} of {version['model']} is {state}.")
-    view.notes += version["notes"] + [version["promotion"]] * bool(version["promotion"])
+    summary = _read(version["summary"]) if version.get("summary") else []
+    view.lead[:0] = [f"Version {version['version']} of {version['model']} is {state}.", *summary]
+    view.notes += version["notes"]
+    if version.get("test"):
+        test = report(version["test"], _unit(version["signature"]))
+        test.lead.insert(0, "On the testing part, which was not trained on:")
+        view.parts.append(test)
+        view.notes += [f"Testing part: {note}" for note in test.notes]
+    view.notes += [version["promotion"]] * bool(version["promotion"])
     return view
 
 
-def report(found: Reply) -> View:
+def inspection(found: Reply) -> View:
+    columns = [_pick(one, "position", "name", "role", "why") for one in found["columns"]]
+    classes = [{"label": label, _unit(found): count} for label, count in found["labels"].items()]
+    lead = ["This data does not train yet."] if found["question"] else _read(found)
+    return View([Table("Columns", columns), Table("Classes", classes)], lead, found["notes"])
+
+
+def report(found: Reply, unit: str = "series") -> View:
     lead, caveat = [], found.get("caveat")
     if found["accuracy"] is not None:
         interval = f" (95% interval {text})" if (text := _interval(found)) else ""
@@ -41,12 +59,12 @@ def report(found: Reply) -> View:
             f"Accuracy {found['accuracy']:.1%}{interval}, balanced {found['balanced_accuracy']:.1%}; always "
             f"naming the commonest class gives {found['baseline']:.1%}.",
             f"Measured on {found['validated']:,} of {found['series']:,} series: {found['validation']}.",
-            *filter(None, [caveat]),
+            *map(reworded, filter(None, [caveat])),
         ]
     classes = [
         {
             "label": one["label"],
-            "series": one["support"],
+            unit: one["support"],
             "precision": _share(one["precision"]),
             "recall": _share(one["recall"]),
             "mistaken for": _confusions(found["labels"], row, own),
@@ -65,7 +83,8 @@ def results(reply: Reply) -> View:
         rows.append({"series": index, **dict.fromkeys(("label", "confidence", "novel"))})
         rows[-1] |= _pick(result, "label", "confidence", "novel")
         notes |= dict.fromkeys(result.get("notes", []))
-    errors = [result.get("error", {}).get("detail") for result in reply["results"]]
+    _add_origins(rows, reply["results"])
+    errors = [reworded(one["error"]["detail"]) if "error" in one else None for one in reply["results"]]
     if any(errors):
         rows = [{**row, "error": error} for row, error in zip(rows, errors, strict=True)]
     return View([Table("", rows)], notes=list(notes)[:10])
@@ -104,7 +123,43 @@ def models(reply: Reply) -> View:
 
 def _timeline(reply: Reply, part: str) -> View:
     fields = ("start", "end", "start_time", "end_time", "label", "confidence", "novel")
-    return View([Table("", [_pick(one, *fields) for one in reply[part]])], notes=reply["notes"])
+    rows = [_pick(one, *fields) for one in reply[part]]
+    _add_origins(rows, reply[part])
+    return View([Table("", rows)], notes=reply["notes"])
+
+
+def _add_origins(rows: list[Reply], answers: list[Reply]) -> None:
+    """They come last, so that a script finds the other columns where they are without them."""
+    for name in ("source", "file"):
+        if any(name in answer for answer in answers):
+            for row, answer in zip(rows, answers, strict=True):
+                row[name] = answer.get(name)
+
+
+def _read(summary: Reply) -> list[str]:
+    """What was read, and what was not."""
+    read = f"Read {summary['series']:,} {_unit(summary)}"
+    read += f" of {summary['window']:,} samples" if summary["window"] else ""
+    read += f" at {summary['sample_rate']:g} Hz" if summary["sample_rate"] else ", with no sample rate"
+    read += f", from {summary['sources']:,} sources" if summary["sources"] > 1 else ""
+    ignored = [one["name"] or str(one["position"]) for one in summary["columns"] if one["role"] == "ignored"]
+    unused = [f"the column{'s' * (len(ignored) > 1)} {_names(ignored)}"] if ignored else []
+    unused += [f"{rows:,} row{'s' * (rows > 1)}"] if (rows := summary["unused_rows"]) else []
+    return [
+        f"{read}.",
+        f"Channels: {_names(summary['channels'])}.",
+        f"Unused: {'; '.join(unused) or 'nothing'}.",
+    ]
+
+
+def _unit(found: Reply) -> str:
+    return "windows" if found["window"] else "series"
+
+
+def _names(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES:,} more" * (
+        len(names) > MOST_NAMES
+    )
 
 
 def _interval(found: Reply) -> str | None:

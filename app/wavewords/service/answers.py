@@ -11,7 +11,7 @@ from wavewords.errors import InvalidInput
 from wavewords.inputs.dataset import Reading
 from wavewords.inputs.read import read_batch, read_series
 from wavewords.service.loading import LoadedModel
-from wavewords.service.replies import Answer, BatchAnswer, Failed, Prediction, Result
+from wavewords.service.replies import Answer, BatchAnswer, Failed, Prediction, Result, failure, origin
 from wavewords.service.requests import BatchRequest, ClassifyRequest
 from wavewords.settings import Settings
 
@@ -66,7 +66,7 @@ def classify_batch(loaded: LoadedModel, request: BatchRequest, settings: Setting
         rows = iter(range(len(good)))
         for one in readings:
             if isinstance(one, InvalidInput):
-                yield {"error": {"code": one.code, "detail": one.detail}}
+                yield {"error": failure(one)}
             elif answers:
                 yield _result(loaded, answers, next(rows), one, request.explain)
 
@@ -105,6 +105,7 @@ def prediction(loaded: LoadedModel, answers: Answers, row: int) -> Prediction:
 
 def _result(loaded: LoadedModel, answers: Answers, row: int, reading: Reading, explain: bool) -> Result:
     result: Result = {**prediction(loaded, answers, row), "notes": reading.notes}  # type: ignore[typeddict-item]
+    result.update(origin(reading.source, reading.file))  # type: ignore[typeddict-item]
     if explain:
         result["relevance"] = loaded.model.bundle.explain(reading.values, int(answers.classes[row]))
         result["series"] = reading.values

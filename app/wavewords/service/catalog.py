@@ -1,6 +1,7 @@
 """Listing, exporting, promoting and deleting models and their versions."""
 
 from itertools import starmap
+from typing import Any
 
 from wavewords.errors import Conflict
 from wavewords.logs import log
@@ -31,11 +32,7 @@ class Catalog:
         if version.status == "ready":
             self.registry.refresh(name)  # whoever has seen it ready must be answered by it
             details = read_details(self.store, name, number)
-        return {
-            **_version_summary(record, version),
-            "report": details.get("report"),
-            "search": details.get("search", []),
-        }
+        return _version(record, version, details)
 
     def examples(self, name: str, number: int) -> bytes:
         self.store.record(name).ready_version(number)
@@ -70,7 +67,7 @@ class Catalog:
                 )
             if version.pending:
                 version.finish("cancelled")
-                return {**_version_summary(record, version), "report": None, "search": []}
+                return _version(record, version, {})
             del record.versions[number]
             return None
 
@@ -106,6 +103,16 @@ def _model_summary(record: ModelRecord) -> ModelSummary:
 
 def _damaged_summary(name: str, error: str) -> ModelSummary:
     return {"model": name, "live": None, "versions": [], "damaged": True, "error": error}
+
+
+def _version(record: ModelRecord, version: VersionRecord, details: dict[str, Any]) -> Version:
+    return {
+        **_version_summary(record, version),
+        "report": details.get("report"),
+        "search": details.get("search", []),
+        "summary": details.get("summary"),
+        "test": details.get("test"),
+    }
 
 
 def _version_summary(record: ModelRecord, version: VersionRecord) -> VersionSummary:

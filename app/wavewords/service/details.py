@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from wavewords.engine.report import Label, Mistake, Report
 from wavewords.errors import InvalidBundle
+from wavewords.inputs.summary import Summary
 from wavewords.logs import log
 from wavewords.service.loading import read_bundle
 from wavewords.store.keys import FileName
@@ -21,6 +22,8 @@ Series = Annotated[list[list[float]], Field(min_length=1)]
 class _Details(BaseModel):
     report: Report
     search: list[dict[str, Any]]
+    summary: Summary | None = None
+    test: Report | None = None
 
 
 class _Example(BaseModel):
@@ -39,7 +42,7 @@ class _Examples(BaseModel):
 
 
 def read_details(store: Store, name: str, number: int) -> dict[str, Any]:
-    """Read a version's `report` and `search`: from details.json, or if that is damaged, from the bundle."""
+    """Read a version's details.json. If that is damaged, the bundle has the `report` and the `search`."""
     try:
         content = store.read_file(name, number, "details.json") or b""
         details = _Details.model_validate_json(content).model_dump(mode="json")

@@ -1,12 +1,7 @@
-"""Reporting how well a model classifies labelled series."""
+"""Evaluating a version on the labelled data of a request."""
 
 from contextlib import suppress
 
-import numpy as np
-
-from wavewords.engine.arrays import Fingerprints
-from wavewords.engine.groups import group_series
-from wavewords.engine.scoring import make_report
 from wavewords.errors import InvalidBundle, InvalidInput, Unavailable, shown
 from wavewords.inputs.read import match_labels, read_labelled
 from wavewords.service.loading import LoadedModel
@@ -14,6 +9,7 @@ from wavewords.service.replies import Evaluation
 from wavewords.service.requests import EvaluateRequest
 from wavewords.settings import Settings
 from wavewords.store.store import Store
+from wavewords.training.evaluation import evaluate_model
 from wavewords.training.seen import Seen
 
 
@@ -21,46 +17,22 @@ def evaluate(
     loaded: LoadedModel, request: EvaluateRequest, settings: Settings, store: Store | None
 ) -> Evaluation:
     """`store` is the one that holds the version, and knows what it was trained on."""
-    card, bundle = loaded.model.card, loaded.model.bundle
+    card = loaded.model.card
     data = read_labelled(
         request.series, request.labels, request.sources, request.layout, settings, card.signature
     )
-    matches = match_labels(data.labels, card.labels)
-    unknown = [label for label, match in zip(data.labels, matches, strict=True) if match is None]
-    if len(unknown) == len(data.labels):
+    if all(match is None for match in match_labels(data.labels, card.labels)):
         raise InvalidInput(
-            f"None of the data's labels, {shown(unknown, 120)}, is one of the model's, "
+            f"None of the data's labels, {shown(data.labels, 120)}, is one of the model's, "
             f"{shown(card.labels, 120)}. Check the labels and label_column."
         )
-    spare = iter(range(len(card.labels), len(card.labels) + len(unknown)))
-    y = np.array([next(spare) if match is None else match for match in matches])[data.y]
-    settings.enforce("max_reply_values", len(y) * len(card.labels), "The number of series times classes")
-    prints = data.fingerprint()
-    groups = group_series(data.batch, data.y, prints, sources=data.sources, runs=data.runs, cut_sources=False)
-    report = make_report(
-        y,
-        np.arange(len(y)),
-        bundle.answer(data.batch, threads=settings.cores).probabilities,
-        card.labels + unknown,
-        origins=data.origins,
-        groups=groups,
-        source_unit=data.source_unit,
-    )
-    if store and (trained := _count_trained(store, loaded, prints)):
-        report.caveat = (
-            f"{trained:,} of these {len(y):,} series were in this version's training data, so this figure is "
-            "too high for new data. Evaluate on series that it has not seen."
-        )
-        report.notes.append(report.caveat)
-    if unknown:
-        report.notes.append(f"The model does not know {shown(unknown, 120)}; those series count as mistakes.")
-    report.notes += data.notes
+    settings.enforce("max_reply_values", len(data.y) * len(card.labels), "The number of series times classes")
+    report = evaluate_model(loaded.model, data, _seen(store, loaded), settings.cores)
     return Evaluation(model=loaded.name, version=loaded.number, **dict(report))
 
 
-def _count_trained(store: Store, loaded: LoadedModel, prints: Fingerprints) -> int:
-    """How many of the series the version is known to have been trained on, whole or in part."""
+def _seen(store: Store | None, loaded: LoadedModel) -> Seen | None:
     with suppress(InvalidBundle, Unavailable):  # a loaded model evaluates on while the store is down
-        if content := store.read_file(loaded.name, loaded.number, "seen.npz"):
-            return int(Seen.from_bytes(content).holds(prints).sum())
-    return 0
+        if store and (content := store.read_file(loaded.name, loaded.number, "seen.npz")):
+            return Seen.from_bytes(content)
+    return None

@@ -31,7 +31,12 @@ class Intake:
 
     def train(self, name: str, request: TrainRequest, idempotency_key: str | None = None) -> int:
         """Queue a version and return its number. From then on it survives any crash."""
-        self.store.record(name)  # a bad name is refused before the data is read
+        record = self.store.record(name)  # a bad name is refused before the data is read
+        key = fingerprint = None
+        if idempotency_key:
+            key, fingerprint = hashlib.sha256(idempotency_key.encode()).hexdigest(), request.fingerprint()
+        if earlier := _find_duplicate(record, key, fingerprint):
+            return earlier
         method = choose_method(request.method, request.options)
         data = read_labelled(request.series, request.labels, request.sources, request.layout, self.settings)
         request.series = None  # as Python numbers it is four times the size
@@ -44,12 +49,11 @@ class Intake:
             signature=data.signature.model_dump(mode="json"),
             notes=data.notes,
             promote=request.promote,
+            idempotency_key=key,
+            fingerprint=fingerprint,
         )
-        if idempotency_key:
-            version.idempotency_key = hashlib.sha256(idempotency_key.encode()).hexdigest()
-            version.fingerprint = f"{hashlib.sha256(job).hexdigest()} {request.promote}"
         with self._queueing:
-            if earlier := _find_duplicate(self.store.record(name), version):
+            if earlier := _find_duplicate(self.store.record(name), key, fingerprint):
                 return earlier
             self._check_queue()
             number = self._add(name, version, lambda: self.jobs.write(name, version.number, job))
@@ -104,7 +108,7 @@ class Intake:
             return record.last_number
 
         def add(record: ModelRecord) -> int:
-            if earlier := _find_duplicate(record, version):
+            if earlier := _find_duplicate(record, version.idempotency_key, version.fingerprint):
                 return earlier
             record.last_number = max(record.last_number, version.number)  # it may have been restored since
             record.versions[version.number] = version.model_copy()
@@ -127,11 +131,11 @@ class Intake:
                     self.store.delete_files(name, version.number)
 
 
-def _find_duplicate(record: ModelRecord, version: VersionRecord) -> int | None:
+def _find_duplicate(record: ModelRecord, key: str | None, fingerprint: str | None) -> int | None:
     """Find the version that an earlier request with the same Idempotency-Key made."""
     for other in record.versions.values():
-        if version.idempotency_key and other.idempotency_key == version.idempotency_key:
-            if other.fingerprint != version.fingerprint:
+        if key and other.idempotency_key == key:
+            if other.fingerprint != fingerprint:
                 raise InvalidInput(
                     f"This Idempotency-Key made version {other.number} from other data or settings. "
                     "Use a new key for a new request.",

@@ -5,12 +5,14 @@ from itertools import islice
 from typing import Annotated, Any, NotRequired
 
 import orjson
-from pydantic import GetPydanticSchema
+from pydantic import BaseModel, GetPydanticSchema
 from typing_extensions import TypedDict
 
 from wavewords.engine.arrays import Array
 from wavewords.engine.report import Label, Report
+from wavewords.errors import WavewordsError
 from wavewords.inputs.dataset import Time
+from wavewords.inputs.summary import Summary
 from wavewords.store.records import Status
 
 Numbers = Annotated[Array, GetPydanticSchema(lambda _, handler: handler(list[float]))]
@@ -20,6 +22,8 @@ Channels = Annotated[Array, GetPydanticSchema(lambda _, handler: handler(list[li
 class Failure(TypedDict):
     code: str
     detail: str
+    setting: NotRequired[str]  # the one that settles what was unclear
+    choices: NotRequired[list[str | int | float | bool]]
 
 
 class Problem(Failure):
@@ -38,7 +42,12 @@ class Prediction(TypedDict):
     vector: NotRequired[Numbers]
 
 
-class Result(Prediction):
+class Origin(TypedDict):
+    source: NotRequired[Label]
+    file: NotRequired[str]
+
+
+class Result(Origin, Prediction):
     notes: list[str]
     relevance: NotRequired[Channels]
     series: NotRequired[Channels]
@@ -48,7 +57,7 @@ class Failed(TypedDict):
     error: Failure
 
 
-class Span(TypedDict):
+class Span(Origin):
     start: int
     end: int
     start_time: NotRequired[Time]
@@ -112,6 +121,8 @@ class VersionSummary(Reference):
 class Version(VersionSummary):
     report: Report | None
     search: list[dict[str, Any]]
+    summary: Summary | None
+    test: Report | None
 
 
 class ModelSummary(TypedDict):
@@ -126,13 +137,34 @@ class ModelList(TypedDict):
     models: list[ModelSummary]
 
 
+def failure(error: WavewordsError) -> Failure:
+    found: Failure = {"code": error.code, "detail": _unicode(error.detail)}
+    if error.setting:
+        found["setting"] = error.setting
+        found["choices"] = [_unicode(one) if isinstance(one, str) else one for one in error.choices]
+    return found
+
+
+def origin(source: Label | None, file: str | None) -> Origin:
+    """Whose answer it is, as far as that is known."""
+    found: Origin = {} if source is None else {"source": source}
+    if file is not None:
+        found["file"] = file
+    return found
+
+
+def _unicode(text: str) -> str:
+    """A user's text may be no valid Unicode."""
+    return text.encode(errors="replace").decode()
+
+
 def to_json(reply: object) -> bytes:
     return orjson.dumps(reply, _serialize, orjson.OPT_SERIALIZE_NUMPY)
 
 
 def _serialize(value: Any) -> object:
     """Convert what orjson cannot: a report, an iterator, or an array that is not contiguous."""
-    if isinstance(value, Report):
+    if isinstance(value, BaseModel):
         return value.model_dump()
     if not isinstance(value, Iterator):
         return value.tolist()

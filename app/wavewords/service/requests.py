@@ -1,11 +1,14 @@
 """What each operation takes. The same models validate JSON, form fields and queries."""
 
-from typing import Annotated, Any, Literal, TypeVar
+import hashlib
+from typing import Annotated, Any, BinaryIO, Literal, TypeVar
 
 import orjson
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_core import to_json
 
 from wavewords.errors import validating
+from wavewords.inputs.dataset import Files
 from wavewords.inputs.layout import Layout
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -30,6 +33,14 @@ def _json_text(value: object) -> object:
         return orjson.loads(value) if isinstance(value, str) else value
     except orjson.JSONDecodeError:
         raise ValueError('expected a JSON object, such as {"groups": 128}') from None
+
+
+def _file_hash(file: BinaryIO) -> str:
+    digest = hashlib.sha256()
+    while piece := file.read(1 << 16):
+        digest.update(piece)
+    file.seek(0)
+    return digest.hexdigest()
 
 
 Whole = Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(_no_boolean)]
@@ -62,6 +73,14 @@ class TrainRequest(Labelled):
     seed: Whole = 0
     promote: Promote = "auto"
     wait: float = Field(60, ge=0, le=3600, description="Seconds to wait for the version to be ready.")
+
+    def fingerprint(self) -> str:
+        """A hash of what was sent. What is read from it would not do: that depends on the live version."""
+        fields = {name: value for name, value in self if name != "wait" and value is not None}
+        if isinstance(self.series, Files):
+            fields["series"] = [(one.name, _file_hash(one.file)) for one in self.series.uploads]
+        text = to_json(fields, fallback=lambda array: hashlib.sha256(array.tobytes()).hexdigest())
+        return hashlib.sha256(text).hexdigest()
 
 
 class EvaluateRequest(Labelled):

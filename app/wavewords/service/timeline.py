@@ -13,7 +13,7 @@ from wavewords.inputs.dataset import Recording
 from wavewords.inputs.read import read_recording
 from wavewords.service.answers import predict, prediction
 from wavewords.service.loading import LoadedModel
-from wavewords.service.replies import Segment, Span, Timeline, Window
+from wavewords.service.replies import Segment, Span, Timeline, Window, origin
 from wavewords.service.requests import RecordingRequest
 from wavewords.settings import Settings
 
@@ -47,7 +47,9 @@ def smoothed(probabilities: Floats, runs: Ints, width: int) -> Floats:
 
 
 def _windows(loaded: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Window]:
-    for row, span in enumerate(_spans(recording, recording.start, recording.end)):
+    for row, span in enumerate(
+        _spans(recording, np.arange(len(recording.start)), recording.start, recording.end)
+    ):
         found = prediction(loaded, answers, row)
         if "vector" not in found:
             del found["encoder"]
@@ -66,7 +68,7 @@ def _segments(loaded: LoadedModel, recording: Recording, answers: Answers) -> It
     start[meets + 1] = end[meets] = (end[meets] + start[meets + 1]) // 2
     confidence = np.add.reduceat(answers.probabilities.max(axis=1), first) / count
     novel = np.add.reduceat((answers.novelty > 1).astype(np.int64), first) > count / 2
-    for k, span in enumerate(_spans(recording, start, end)):
+    for k, span in enumerate(_spans(recording, first, start, end)):
         yield {
             **span,
             "label": loaded.model.card.labels[classes[first[k]]],
@@ -76,7 +78,8 @@ def _segments(loaded: LoadedModel, recording: Recording, answers: Answers) -> It
         }
 
 
-def _spans(recording: Recording, start: Ints, end: Ints) -> Iterator[Span]:
+def _spans(recording: Recording, windows: Ints, start: Ints, end: Ints) -> Iterator[Span]:
+    """`windows` has one window of each span, whose source is the span's."""
     for rows in chunks(len(start), 1024):
         pairs = zip(start[rows].tolist(), end[rows].tolist(), strict=True)
         spans: list[Span] = [{"start": first, "end": last} for first, last in pairs]
@@ -84,4 +87,5 @@ def _spans(recording: Recording, start: Ints, end: Ints) -> Iterator[Span]:
             times = zip(recording.times(start[rows], False), recording.times(end[rows], True), strict=True)
             for span, pair in zip(spans, times, strict=True):
                 span["start_time"], span["end_time"] = pair
-        yield from spans
+        for span, window in zip(spans, windows[rows].tolist(), strict=True):
+            yield {**span, **origin(recording.sources[window] if recording.sources else None, recording.file)}

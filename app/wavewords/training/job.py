@@ -6,17 +6,22 @@ from typing import Any
 import numpy as np
 import orjson
 
+from wavewords.engine.arrays import Array
 from wavewords.engine.batch import Batch
 from wavewords.engine.context import FitContext
 from wavewords.inputs.dataset import Dataset, Signature
+from wavewords.inputs.summary import Summary
 from wavewords.model.archive import read_archive, write_archive
 from wavewords.model.fit import fit_model
 from wavewords.model.model import Card, Model
 from wavewords.store.keys import FileName
 from wavewords.training.comparison import Comparison, LiveFiles, compare
+from wavewords.training.evaluation import evaluate_model
 from wavewords.training.examples import examples_json
 from wavewords.training.files import model_files
 from wavewords.training.seen import Seen
+
+TEST = "test."
 
 
 @dataclass(frozen=True)
@@ -34,49 +39,68 @@ class Job:
     seed: int
 
     def to_bytes(self) -> bytes:
-        data = self.dataset
-        manifest = {
-            "request": {"method": self.method, "options": self.options, "seed": self.seed},
-            "labels": data.labels,
-            "source_unit": data.source_unit,
-            "signature": data.signature.model_dump(mode="json"),
-        }
-        origins = np.frombuffer(orjson.dumps(list(data.origins)), np.uint8)  # too many for a manifest
-        arrays = {
-            **vars(data.batch),
-            "y": data.y,
-            "sources": data.sources,
-            "runs": data.runs,
-            "origins": origins,
-            "fingerprints": data.fingerprints,
-        }
-        return write_archive(manifest, {name: array for name, array in arrays.items() if array is not None})
+        manifest, arrays = _packed(self.dataset, "")
+        manifest["request"] = {"method": self.method, "options": self.options, "seed": self.seed}
+        return write_archive(manifest, arrays)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Job":
         manifest, arrays = read_archive(content)
-        dataset = Dataset(
-            batch=Batch(arrays["values"], arrays["starts"], arrays["lengths"]),
-            labels=manifest["labels"],
-            y=arrays["y"],
-            sources=arrays.get("sources"),
-            runs=arrays.get("runs"),
-            origins=orjson.loads(arrays["origins"].tobytes()),
-            signature=Signature.model_validate(manifest["signature"]),
-            notes=[],
-            # A job of release 1.0.0 does not say, and its windows' sources may be files.
-            source_unit=manifest.get("source_unit", "files" if "runs" in arrays else "sources"),
-            fingerprints=arrays.get("fingerprints"),
-        )
-        return cls(dataset, **manifest["request"])
+        return cls(_unpacked(manifest, arrays), **manifest["request"])
 
     def train(self, context: FitContext) -> Model:
         return fit_model(self.dataset, self.method, self.options, context).model
 
     def run(self, context: FitContext, live: LiveFiles | None = None) -> JobResult:
-        fitted = fit_model(self.dataset, self.method, self.options, context)
-        card, files = fitted.model.card, model_files(fitted.model)
+        data = self.dataset
+        fitted = fit_model(data, self.method, self.options, context)
+        card, seen = fitted.model.card, Seen.of(fitted)
+        test = evaluate_model(fitted.model, data.test, seen, context.threads) if data.test else None
+        files = model_files(fitted.model, data.summary, test)
         context.limits.enforce("max_model_bytes", len(files["bundle.npz"]), "The model's size in bytes")
-        files["examples.json"] = examples_json(self.dataset, card.report)
-        files["seen.npz"] = Seen.of(fitted).to_bytes()
+        files["examples.json"] = examples_json(data, card.report)
+        files["seen.npz"] = seen.to_bytes()
         return JobResult(card, files, compare(fitted.model, live, fitted) if live else None)
+
+
+def _packed(data: Dataset, prefix: str) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The test part has names of its own, so that a worker of an older release cannot train on it."""
+    manifest: dict[str, Any] = {
+        "labels": data.labels,
+        "source_unit": data.source_unit,
+        "signature": data.signature.model_dump(mode="json"),
+        "notes": data.notes,
+        "summary": data.summary.model_dump(mode="json") if data.summary else None,
+    }
+    own = {
+        **vars(data.batch),
+        "y": data.y,
+        "sources": data.sources,
+        "runs": data.runs,
+        "origins": np.frombuffer(orjson.dumps(list(data.origins)), np.uint8),  # too many for a manifest
+        "fingerprints": data.fingerprints,
+    }
+    arrays = {prefix + name: array for name, array in own.items() if array is not None}
+    if data.test:
+        manifest["test"], more = _packed(data.test, prefix + TEST)
+        arrays |= more
+    return manifest, arrays
+
+
+def _unpacked(manifest: dict[str, Any], arrays: dict[str, Array]) -> Dataset:
+    test = {name.removeprefix(TEST): array for name, array in arrays.items() if name.startswith(TEST)}
+    return Dataset(
+        batch=Batch(arrays["values"], arrays["starts"], arrays["lengths"]),
+        labels=manifest["labels"],
+        y=arrays["y"],
+        sources=arrays.get("sources"),
+        runs=arrays.get("runs"),
+        origins=orjson.loads(arrays["origins"].tobytes()),
+        signature=Signature.model_validate(manifest["signature"]),
+        notes=manifest.get("notes", []),
+        # A job of release 1.0.0 does not say, and its windows' sources may be files.
+        source_unit=manifest.get("source_unit", "files" if "runs" in arrays else "sources"),
+        fingerprints=arrays.get("fingerprints"),
+        summary=Summary.model_validate(manifest["summary"]) if manifest.get("summary") else None,
+        test=_unpacked(manifest["test"], test) if test else None,
+    )
