@@ -61,7 +61,8 @@ def plain_counts(word_tests, series):
             [[plain_row(word_tests, series, row, time + lag) for row, lag in test] for test in tests]
         )
         bits = taps[:, 0] - taps[:, 1] > thresholds[:, None]
-        counts[group] = np.bincount(2 ** np.arange(6) @ bits, minlength=64)
+        counted = time - time % word_tests.steps[group]
+        counts[group] = np.bincount(2 ** np.arange(6) @ bits[:, counted], minlength=64)
     return counts.ravel()
 
 
@@ -73,6 +74,30 @@ def test_the_vector_is_the_count_that_plain_numpy_gives(channels, trained, lengt
     batch = batch_of([rng.normal(size=(channels, length))])
     parts = plain_counts(book.in_time, batch[0]), plain_counts(book.on_spectrum, book.spectra(batch)[0])
     assert abs(book.encode(batch)[0] - np.concatenate(parts)).sum() <= 4  # float32 may flip a bit or two
+
+
+@pytest.mark.parametrize(("trained", "length"), [(700, 700), (700, 1), (700, 333), (2000, TILE + 45)])
+def test_groups_on_pooled_rows_are_counted_in_steps(trained, length):
+    rng = np.random.default_rng(0)
+    book, series = codebook_for(rng.normal(size=(4, 2, trained)), groups=24), rng.normal(size=(2, length))
+    tests, expected = book.in_time, plain_counts(book.in_time, series)
+    assert tests.steps.min() == 1 and tests.steps.max() == tests.longest_step >= 8
+    assert np.count_nonzero(book.encode(batch_of([series]))[0, : len(expected)] - expected) <= 8
+
+
+def test_a_step_skips_no_sample_whatever_the_bundle_says():
+    tests = load_changed(codebook_for(np.eye(700)[:4]), "in_time.longest_step", 4096).in_time
+    _, source, _, level = np.moveaxis(tests.rows[tests.taps[..., 0]], -1, 0)
+    assert ((source <= Source.CLOCK) | (2**level >= tests.steps[:, None, None])).all()
+    assert (tests.taps[..., 1] % tests.steps[:, None, None] == 0).all()
+
+
+def test_a_series_is_counted_alike_alone_and_among_other_lengths():
+    rng = np.random.default_rng(0)
+    series = [rng.normal(size=(1, length)) for length in (500, 37, 500, 501, 900)]
+    book = codebook_for(series)
+    alone = [book.encode(batch_of([one]))[0] for one in series]
+    np.testing.assert_array_equal(book.encode(batch_of(series)), alone)
 
 
 def test_the_oracle_is_tried_on_every_source():
@@ -187,10 +212,11 @@ def test_another_seed_draws_other_tests():
     assert not np.array_equal(one, other)
 
 
-@pytest.mark.parametrize("length", [1, 70, 96, TILE + 100])
-def test_relevance_adds_up_to_the_score(length):
+@pytest.mark.parametrize("trained", [96, 600])
+@pytest.mark.parametrize("length", [1, 70, 96, TILE + 101])
+def test_relevance_adds_up_to_the_score(trained, length):
     rng = np.random.default_rng(0)
-    book = codebook_for(slow_and_fast(4, rng, channels=2)[0])
+    book = codebook_for(slow_and_fast(4, rng, channels=2, length=trained)[0])
     batch, weights = Batch.of(rng.normal(size=(1, 2, length))), rng.normal(size=book.size).astype(np.float32)
     score = book.features(book.encode(batch), batch.lengths)[0].astype(float) @ weights
     assert book.relevance(batch[0], weights).sum() == pytest.approx(score, abs=1e-3)
@@ -206,6 +232,18 @@ def test_relevance_falls_on_the_samples_that_a_word_reads():
     series[1, 20:22] = 1
     relevance = replace(book, in_time=word_tests, on_spectrum=silent).relevance(series, np.eye(64)[63])
     np.testing.assert_allclose(relevance, series / 2)
+
+
+def test_relevance_of_a_stepped_group_falls_on_every_sample_that_it_pools():
+    book = codebook_for(np.zeros((2, 1, 40)), groups=1)
+    rows = np.array([[0, Source.ZERO, 0, 0], *([0, Source.LEVEL, 0, level] for level in range(4))])
+    taps, thresholds = np.tile([[4, -4], [0, 0]], (1, 6, 1, 1)), np.full((1, 6), 0.9, np.float32)
+    tests = replace(book.in_time, rows=rows, taps=taps, thresholds=thresholds, longest_step=4)
+    series = np.zeros((1, 40))
+    series[0, 20:28] = 1
+    book = replace(book, in_time=tests, on_spectrum=replace(tests, taps=taps[:0], thresholds=thresholds[:0]))
+    assert book.encode(batch_of([series]))[0, 63] == 4  # one moment, which stands for its step
+    np.testing.assert_allclose(book.relevance(series, np.eye(64)[63]), series * np.sqrt(4) / 8)
 
 
 @pytest.mark.parametrize("word_tests", ["in_time", "on_spectrum"])

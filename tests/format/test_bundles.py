@@ -24,8 +24,8 @@ HERE = Path(__file__).parent
 BUNDLES = sorted(HERE.glob("*/*.npz"))
 
 
-def test_the_current_format_has_a_bundle_of_each_method_and_classifier():
-    assert len(list(HERE.glob(f"{FORMAT}/*.npz"))) == 20
+def test_each_earlier_format_has_a_bundle_of_each_method_and_classifier():
+    assert all(len(list(HERE.glob(f"{number}/*.npz"))) == 20 for number in range(1, FORMAT))
 
 
 @pytest.mark.parametrize("path", BUNDLES, ids=lambda path: f"{path.parent.name}-{path.stem}")

@@ -12,7 +12,7 @@ from wavewords.engine.arrays import Array
 from wavewords.errors import InvalidBundle, WavewordsError, shown
 from wavewords.limits import Limits
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 MAX_MEMBERS = 1000
 

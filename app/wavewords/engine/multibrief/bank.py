@@ -2,14 +2,16 @@
 
 A row is described by (channel, source, standard, level). A standard row is divided by the series' own
 spread. Row t at level k pools the samples from t to t + 2**k - 1, and is made from the row before it.
+The bank is one flat array of the parts of these rows that tests read: see strips.py.
 """
 
 from enum import IntEnum
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.jit import kernel
+from wavewords.engine.simd import LANES, evens, larger, load, midway, odds, smaller, store
 
 LARGEST = 1e30  # sums of such samples stay finite in float32
 
@@ -35,40 +37,74 @@ def clipped(value: float) -> float:
     return min(max(value, -LARGEST), LARGEST)
 
 
-@kernel()
+@kernel(fastmath={"reassoc"})
 def mean_and_spread(samples: Floats, gain: float) -> tuple[float, float]:
     """The spread is scaled by the gain, and is exactly zero for a flat series."""
     total = squares = 0.0
-    for sample in samples:
-        total += sample - samples[0]
+    for t in range(len(samples)):
+        total += samples[t] - samples[0]
     mean = samples[0] + total / len(samples)
-    for sample in samples:
-        squares += clipped((sample - mean) * gain) ** 2
+    for t in range(len(samples)):
+        squares += clipped((samples[t] - mean) * gain) ** 2
     return mean, np.sqrt(squares / len(samples))
 
 
 @kernel()
-def fill_bank(series: Floats, centre: Floats, gain: Floats, rows: Ints, first: int, bank: Singles) -> None:
-    """Fills column i of the bank with each row's value at time `first + i`."""
-    length, width = series.shape[1], bank.shape[1]
-    line = np.empty(width + 2, np.float32)  # one sample more at each end, for the differences
+def strip_bounds(strips: Array, samples: int) -> Ints:
+    """Where each strip starts in a bank for so many samples, and where the last ends."""
+    step = 1
+    for strip in strips:
+        step = max(step, 1 << strip.shift)
+    whole, bounds = -(-samples // step) * step, np.zeros(len(strips) + 1, np.int64)
+    for s, strip in enumerate(strips):
+        columns = (strip.before + whole + strip.after) >> strip.shift
+        bounds[s + 1] = bounds[s] + -(-columns // LANES) * LANES
+    return bounds
+
+
+@kernel()
+def new_bank(bounds: Ints) -> Singles:
+    """Starts on a cache line, and has room for a vector step that runs past the last strip."""
+    room = np.empty(bounds[-1] + 3 * LANES, np.float32)
+    return room[np.int64(-room.ctypes.data % 64 // 4) :]
+
+
+@kernel()
+def fill_bank(
+    series: Floats, centre: Floats, gain: Floats, strips: Array, bounds: Ints, first: int, bank: Singles
+) -> None:
+    """Fills each strip for the moments from `first` on."""
+    length, before, after = series.shape[1], 0, 0
+    for s, strip in enumerate(strips):
+        if not strip.level:
+            before, after = max(before, strip.before), max(after, bounds[s + 1] - bounds[s] - strip.before)
+    line = np.empty(before + after + 2, np.float32)  # one sample more at each end, for the differences
     loaded, mean, spread = -1, 0.0, 0.0
-    for r in range(len(rows)):
-        channel, source, standard, level = rows[r, 0], rows[r, 1], rows[r, 2], rows[r, 3]
-        if level:
-            _pool(bank[r - 1], source, 1 << (level - 1), bank[r])
+    for s, strip in enumerate(strips):
+        if strip.level:
+            finer, stride, gap = pooled_from(strips, bounds, s)
+            _pool(bank, finer, stride, gap, strip.source, bounds[s], bounds[s + 1])
+            continue
+        row, channel, start = bank[bounds[s] : bounds[s + 1]], strip.channel, first - strip.before
+        if strip.source == Source.ZERO:
+            row[:] = 0
+            continue
+        if strip.source == Source.CLOCK:
+            for i in range(len(row)):
+                row[i] = np.float32(start + (i << strip.shift)) / np.float32(length)
             continue
         if channel != loaded:
             loaded = channel
             mean, spread = mean_and_spread(series[channel], gain[channel])
-            _centre(series[channel], mean, gain[channel], first - 1, line)
-        factor = 1 / spread if standard and spread > 1 / LARGEST else 1.0
-        row = bank[r]
-        if source == Source.LOOP:
-            _loop(series[channel], mean, gain[channel], factor, first, row)
+            _centre(series[channel], mean, gain[channel], first - before - 1, line)
+        factor = 1 / spread if strip.standard and spread > 1 / LARGEST else 1.0
+        if strip.source == Source.LOOP:
+            _loop(series[channel], mean, gain[channel], factor, start, row)
         else:
-            offset = clipped((mean - centre[channel]) * gain[channel])
-            _derive(line, source, np.float32(factor), np.float32(offset), first, length, row)
+            offset = np.float32(clipped((mean - centre[channel]) * gain[channel]))
+            _derive(
+                line[before - strip.before :], strip.source, np.float32(factor), offset, start, length, row
+            )
 
 
 @kernel(inline="always")
@@ -97,12 +133,7 @@ def _loop(samples: Floats, mean: float, gain: float, factor: float, first: int, 
 def _derive(
     line: Singles, source: int, factor: np.float32, offset: np.float32, first: int, length: int, row: Singles
 ) -> None:
-    if source == Source.ZERO:
-        row[:] = 0
-    elif source == Source.CLOCK:
-        for i in range(len(row)):
-            row[i] = np.float32(first + i) / np.float32(length)
-    elif source == Source.LEVEL:
+    if source == Source.LEVEL:
         for i in range(len(row)):
             row[i] = line[i + 1] + offset
     elif source == Source.ISLAND:
@@ -123,15 +154,24 @@ def _derive(
 
 
 @kernel(inline="always")
-def _pool(finer: Singles, source: int, gap: int, row: Singles) -> None:
-    """Leaves the row's last 2 * gap - 1 columns as they are: no test reads them."""
-    later = finer[gap:]
-    if source == Source.HIGH:
-        for i in range(len(later)):
-            row[i] = finer[i] if finer[i] > later[i] else later[i]
-    elif source == Source.LOW:
-        for i in range(len(later)):
-            row[i] = finer[i] if finer[i] < later[i] else later[i]
-    else:
-        for i in range(len(later)):
-            row[i] = (finer[i] + later[i]) * np.float32(0.5)
+def pooled_from(strips: Array, bounds: Ints, s: int) -> tuple[int, int, int]:
+    """Value i of strip s pools the bank's values at `start + i * stride`, and `gap` after that."""
+    strip, finer = strips[s], strips[strips[s].finer]
+    start = bounds[strip.finer] + ((finer.before - strip.before) >> finer.shift)
+    return start, 1 << (strip.shift - finer.shift), 1 << (finer.level - finer.shift)
+
+
+@kernel(inline="always")
+def _pool(bank: Singles, finer: int, stride: int, gap: int, source: int, start: int, stop: int) -> None:
+    """The padding at a strip's end gets whatever follows the finer strip: no test reads it."""
+    for at in range(start, stop, LANES):
+        if stride == 1:
+            a, b = load(bank, finer), load(bank, finer + gap)
+        else:
+            one, two = load(bank, finer), load(bank, finer + LANES)
+            a, b = evens(one, two), odds(one, two)
+        finer += stride * LANES
+        if source == Source.HIGH:
+            store(bank, at, larger(a, b))
+        else:
+            store(bank, at, smaller(a, b) if source == Source.LOW else midway(a, b))

@@ -1,7 +1,7 @@
-"""The test-and-count loop, where nearly all the time of a prediction goes.
+"""The test-and-count loop, where most of the time of a prediction goes.
 
-One test on 32 moments gives a 32-bit mask. The moments that spell a word are the AND of six masks, each
-inverted or not, and a population count says how many they are. No step handles a single sample.
+One test on 16 moments gives a 16-bit mask. The moments that spell a word are the AND of six masks, each
+inverted or not, and a population count says how many they are. All 64 words are counted at once.
 """
 
 from typing import Any
@@ -9,32 +9,27 @@ from typing import Any
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
-from numba.extending import intrinsic
+from numba.core.cgutils import get_or_insert_function
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
-from wavewords.engine.jit import kernel, popcount
-from wavewords.engine.multibrief.bank import fill_bank
+from wavewords.engine.jit import kernel
+from wavewords.engine.multibrief.bank import fill_bank, new_bank, strip_bounds
+from wavewords.engine.simd import (
+    ARRAY,
+    LANES,
+    Vector,
+    emit_filled,
+    emit_load,
+    emit_store,
+    exceeds_by,
+    load,
+    operation,
+)
 
 BITS = 6
 WORDS = 1 << BITS
-LANES = 32
-TILE = 8192  # moments whose rows are held at once, so that memory does not grow with the length
-_INVERT = np.where(np.arange(WORDS) >> np.arange(BITS)[:, None] & 1, 0, 2**LANES - 1).astype(np.uint32)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _mask(_: Any, bank: Any, a: Any, b: Any, threshold: Any) -> Any:
-    """Bit i is `bank.flat[a + i] - bank.flat[b + i] > threshold`. numba has no word for this vector step."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes, index = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        left, right = (builder.load(builder.gep(data, [at]), typ=lanes, align=4) for at in args[1:3])
-        limit = builder.insert_element(lanes(None), args[3], index(0))
-        limit = builder.shuffle_vector(limit, limit, ir.VectorType(index, LANES)(None))
-        return builder.bitcast(builder.fcmp_ordered(">", builder.fsub(left, right), limit), ir.IntType(LANES))
-
-    return types.uint32(bank, types.intp, types.intp, types.float32), build
+TILE = 8192  # samples whose rows are held at once, so that memory does not grow with the length
+_TALLY = Vector(ir.VectorType(ir.IntType(LANES), WORDS))
 
 
 @kernel()
@@ -44,44 +39,103 @@ def count_words(
     lengths: Ints,
     centre: Floats,
     gain: Floats,
-    tests: tuple[Ints, Ints, Singles, int],
+    strips: Array,
+    taps: Array,
+    shifts: Ints,
+    thresholds: Singles,
     counts: Array,
     first_group: int,
 ) -> None:
     """Adds to `counts`, which is (series, groups, words), from `first_group` on."""
-    rows, taps, thresholds, pad = tests
-    width = 0
-    bank, places = np.empty((0, 0), np.float32), np.empty((len(taps), BITS, 2), np.int64)
+    held, masks = 0, new_masks()
     for i in range(len(starts)):
-        series = values[:, starts[i] : starts[i] + lengths[i]]
-        needed = 2 * pad + (min(lengths[i], TILE) + LANES - 1) // LANES * LANES
-        if needed != width:
-            width, bank = needed, np.zeros((len(rows), needed), np.float32)
-            for g in range(len(taps)):
-                for k in range(BITS):
-                    for side in range(2):
-                        places[g, k, side] = taps[g, k, side, 0] * width + taps[g, k, side, 1] + pad
+        series, own = values[:, starts[i] : starts[i] + lengths[i]], counts[i, first_group:]
+        if held != min(lengths[i], TILE):
+            held = min(lengths[i], TILE)
+            bounds = strip_bounds(strips, held)
+            bank, places = new_bank(bounds), tap_places(taps, bounds)
         for first in range(0, lengths[i], TILE):
-            fill_bank(series, centre, gain, rows, first - pad, bank)
-            _count_tile(bank, places, thresholds, min(lengths[i] - first, TILE), counts[i, first_group:])
+            fill_bank(series, centre, gain, strips, bounds, first, bank)
+            _count_tile(bank, places, shifts, thresholds, min(lengths[i] - first, TILE), masks, own)
 
 
 @kernel()
-def _count_tile(bank: Singles, places: Ints, thresholds: Singles, moments: int, counts: Array) -> None:
-    tally = np.empty(WORDS, np.uint32)
-    for g in range(len(places)):
-        tally[:] = 0
-        for t in range(0, moments, LANES):
-            live = np.uint32((1 << min(LANES, moments - t)) - 1)
-            m0 = _mask(bank, places[g, 0, 0] + t, places[g, 0, 1] + t, thresholds[g, 0])
-            m1 = _mask(bank, places[g, 1, 0] + t, places[g, 1, 1] + t, thresholds[g, 1])
-            m2 = _mask(bank, places[g, 2, 0] + t, places[g, 2, 1] + t, thresholds[g, 2])
-            m3 = _mask(bank, places[g, 3, 0] + t, places[g, 3, 1] + t, thresholds[g, 3])
-            m4 = _mask(bank, places[g, 4, 0] + t, places[g, 4, 1] + t, thresholds[g, 4])
-            m5 = _mask(bank, places[g, 5, 0] + t, places[g, 5, 1] + t, thresholds[g, 5])
-            for w in range(WORDS):
-                low = (m0 ^ _INVERT[0, w]) & (m1 ^ _INVERT[1, w]) & (m2 ^ _INVERT[2, w])
-                high = (m3 ^ _INVERT[3, w]) & (m4 ^ _INVERT[4, w]) & (m5 ^ _INVERT[5, w])
-                tally[w] += popcount(np.uint32(live & low & high))
-        for w in range(WORDS):
-            counts[g, w] += tally[w]
+def _count_tile(
+    bank: Singles, places: Ints, shifts: Ints, thresholds: Singles, samples: int, masks: Array, counts: Array
+) -> None:
+    for g in range(len(shifts)):
+        last, tally = (samples - 1) >> shifts[g], _no_words()
+        run_tests(bank, places, thresholds, g, last + 1, masks)
+        for block in range(last // LANES):
+            tally = _tally(tally, masks, block, (1 << LANES) - 1)
+        tally = _tally(tally, masks, last // LANES, (2 << last % LANES) - 1)
+        _add_tally(counts, g * WORDS, tally, 1 << shifts[g])
+        beyond = ((last + 1) << shifts[g]) - samples
+        if beyond:  # the last moment stands only for what is left
+            counts[g, word_at(masks, last)] -= beyond
+
+
+@kernel()
+def tap_places(taps: Array, bounds: Ints) -> Ints:
+    """(groups, tests, 2): where in the bank each tap reads at the first moment."""
+    pairs = taps.reshape(-1, 2)
+    places = np.empty(len(pairs), np.int64)
+    for i in range(len(pairs)):
+        places[i] = bounds[pairs[i, 0]] + pairs[i, 1]
+    return places.reshape(-1, BITS, 2)
+
+
+@kernel()
+def new_masks() -> Array:
+    return np.empty((TILE // LANES, BITS), np.uint16)
+
+
+@kernel(inline="always")
+def run_tests(
+    bank: Singles, places: Ints, thresholds: Singles, group: int, moments: int, masks: Array
+) -> None:
+    """Sets `masks`, which is (blocks of moments, tests), to a group's answers."""
+    for k in range(BITS):
+        a, b, threshold = places[group, k, 0], places[group, k, 1], thresholds[group, k]
+        for block in range((moments + LANES - 1) // LANES):
+            masks[block, k] = exceeds_by(
+                load(bank, a + block * LANES), load(bank, b + block * LANES), threshold
+            )
+
+
+@kernel(inline="always")
+def word_at(masks: Array, moment: int) -> int:
+    word = 0
+    for k in range(BITS):
+        word |= (masks[moment // LANES, k] >> moment % LANES & 1) << k
+    return word
+
+
+@operation(_TALLY)
+def _no_words(builder: Any) -> Any:
+    return _TALLY.llvm(None)
+
+
+@operation(_TALLY, _TALLY, ARRAY, types.intp, types.uint16)
+def _tally(builder: Any, tally: Any, masks: Any, block: Any, counted: Any) -> Any:
+    """Adds the words of a block, at the moments whose bits are set in `counted`."""
+    spelled, first = emit_filled(builder, counted, WORDS), builder.mul(block, block.type(BITS))
+    for k in range(BITS):
+        mask = builder.load(builder.gep(masks, [builder.add(first, block.type(k))]))
+        inversions = _TALLY.llvm([0 if word >> k & 1 else -1 for word in range(WORDS)])
+        spelled = builder.and_(spelled, builder.xor(emit_filled(builder, mask, WORDS), inversions))
+    signature = ir.FunctionType(_TALLY.llvm, [_TALLY.llvm])
+    popcount = get_or_insert_function(builder.module, signature, f"llvm.ctpop.v{WORDS}i{LANES}")
+    return builder.add(tally, builder.call(popcount, [spelled]))
+
+
+@operation(types.none, ARRAY, types.intp, _TALLY, types.uint16)
+def _add_tally(builder: Any, counts: Any, at: Any, tally: Any, step: Any) -> None:
+    """`counts.flat[at : at + WORDS] += tally * step`, for counts of 16 bits or more."""
+    wide, added = (
+        ir.VectorType(counts.type.pointee, WORDS),
+        builder.mul(tally, emit_filled(builder, step, WORDS)),
+    )
+    emit_store(
+        builder, counts, at, builder.add(emit_load(builder, counts, at, wide), builder.zext(added, wide))
+    )

@@ -1,19 +1,22 @@
 """Families of groups, each of which looks at a series in one way, and how their tests are drawn."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.arrays import Array, Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.multibrief.bank import Source as S
-from wavewords.engine.multibrief.count import BITS, TILE
+from wavewords.engine.multibrief.count import BITS
+from wavewords.engine.multibrief.thresholds import draw_thresholds
 from wavewords.engine.multibrief.word_tests import LEVELS, WIDEST, WordTests
 
 NARROWEST = 4
 POOLING = (0.5, 3.5)  # a row pools between window / 2**0.5 and window / 2**3.5 samples, rounded down
-TIE = 4e-6  # of a row's size: more than float32 rounding, less than the step of a 16-bit sensor
+# A group is counted this often within its finest pooling, and in all. Less costs accuracy: counts get noisy.
+OVERSAMPLING, FEWEST_MOMENTS = 4, 64
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,10 @@ def draw_tests(
     signal = source > S.CLOCK  # the other two rows are the same in every channel and at every level
     rows, row = _list_rows(channel * signal, source, standard * signal, level * signal)
     blank = np.zeros((len(families), BITS), np.float32)
-    word_tests = WordTests(*centre_and_gain(threshold_sample), rows, np.stack([row, lag], axis=-1), blank)
+    taps = np.stack([row, lag], axis=-1)
+    word_tests = WordTests(*centre_and_gain(threshold_sample), rows, taps, blank, _longest_step(length))
     return (
-        replace(word_tests, thresholds=_draw_thresholds(word_tests, threshold_sample, rng))
+        replace(word_tests, thresholds=draw_thresholds(word_tests, threshold_sample, rng))
         if families
         else word_tests
     )
@@ -85,32 +89,44 @@ def centre_and_gain(threshold_sample: Batch) -> tuple[Floats, Floats]:
     return samples.mean(axis=1), 1 / np.where(high - low > 1e-300, high - low, 1)
 
 
+def _longest_step(length: int) -> int:
+    return min(1 << max((length - 1) // FEWEST_MOMENTS, 1).bit_length() - 1, WIDEST)
+
+
 def _draw_taps(families: list[Family], channels: int, length: int, rng: np.random.Generator) -> list[Ints]:
     """The channel, source, standard flag, level and lag of each tap, as (groups, tests, 2) arrays."""
     groups, tests, taps = (len(families), 1, 1), (len(families), BITS, 1), (len(families), BITS, 2)
-    counts, second = Counter(families), np.array([False, True])
+    runs, second = [list(run) for _, run in groupby(families)], np.array([False, True])
+    kinds, sizes = [run[0] for run in runs], np.array([len(run) for run in runs], np.int64)
 
-    def each(field: str) -> Floats:
-        return np.array([getattr(family, field) for family in families]).reshape(groups)
+    def each(values: Any) -> Array:
+        """From a value for each family, one for each group."""
+        return np.repeat(values, sizes).reshape(groups)
 
-    def share(field: str) -> np.typing.NDArray[np.bool_]:
-        return rng.random(tests) < each(field)
+    def share(field: str) -> Array:
+        return np.asarray(rng.random(tests) < each([getattr(kind, field) for kind in kinds]))
 
-    low, high = np.reshape([family.windows for family in families], (-1, 2)).T
     # Windows rise evenly within a family, so that neighbouring groups find their rows in the cache.
-    ranks = [(n + rng.random()) / count for count in counts.values() for n in range(count)]
-    scale = low + (high - low) * np.array(ranks)
+    rank = np.arange(len(families)).reshape(groups) - each(sizes.cumsum() - sizes) + rng.random(groups)
+    low, high = (each([kind.windows[end] for kind in kinds]) for end in (0, 1))
     widest = min(max(length, NARROWEST + 1), WIDEST)
-    window = (NARROWEST * (widest / NARROWEST) ** scale).astype(np.int64).reshape(groups)
+    window = (NARROWEST * (widest / NARROWEST) ** (low + (high - low) * rank / each(sizes))).astype(np.int64)
     level = np.clip(np.log2(window) - rng.uniform(*POOLING, tests), 0, LEVELS - 1).astype(np.int64)
-    place = (rng.integers(window, size=tests) + second * rng.integers(1, window, size=tests)) % window
+    clock = share("clock")
+    # A group is counted in the largest step that divides its lags.
+    finest = np.where(clock, WIDEST, 1 << level).min(axis=1, keepdims=True)
+    step = np.clip(finest // OVERSAMPLING, 1, _longest_step(length))
+    places = np.maximum(window // step, 2)
+    place = (rng.integers(places, size=tests) + second * rng.integers(1, places, size=tests)) % places
+    lag = (place - places // 2 - (1 << level) // step // 2) * step
 
     channel = np.where(rng.random(groups) < 0.5, *(rng.integers(channels, size=s) for s in (tests, groups)))
     channel = np.where(share("across") & second, rng.integers(channels, size=taps), channel)
-    sources = [rng.choice(family.sources, (count, BITS, 1)) for family, count in counts.items()]
-    source = np.where(share("clock"), S.CLOCK, np.concatenate([level[:0], *sources]))
-    source = np.where((share("single") | (source == S.CLOCK)) & second, S.ZERO, source)
-    parts = channel, source, each("standard"), level, place - window // 2 - (1 << level) // 2
+    choices = np.array([len(kind.sources) for kind in kinds], np.int64)
+    chosen = each(choices.cumsum() - choices) + rng.integers(each(choices), size=tests)
+    source = np.where(clock, S.CLOCK, np.array([one for kind in kinds for one in kind.sources])[chosen])
+    source = np.where((share("single") | clock) & second, S.ZERO, source)
+    parts = channel, source, each([kind.standard for kind in kinds]), level, lag
     return [np.broadcast_to(part, taps).astype(np.int64) for part in parts]
 
 
@@ -122,21 +138,3 @@ def _list_rows(channel: Ints, source: Ints, standard: Ints, level: Ints) -> tupl
     needed = np.logical_or.accumulate(read[..., ::-1], axis=-1)[..., ::-1]
     numbers = needed.cumsum().reshape(shape) - 1
     return np.ascontiguousarray(np.argwhere(needed)), numbers[channel, source, standard, level]
-
-
-def _draw_thresholds(word_tests: WordTests, threshold_sample: Batch, rng: np.random.Generator) -> Singles:
-    """A threshold is its test's own value at a random moment of a random series of the sample."""
-    rows, lags = word_tests.taps.reshape(-1, 2, 2).transpose(2, 0, 1)
-    series_of, when = rng.integers(len(threshold_sample), size=len(rows)), rng.random((len(rows), 1))
-    unpooled = word_tests.rows[:, 3] == 0
-    values, sizes = np.empty(rows.shape), np.empty((len(threshold_sample), unpooled.sum()))
-    for number, series in enumerate(threshold_sample):
-        moments = min(series.shape[1], TILE)
-        start = int(rng.integers(series.shape[1] - moments + 1))
-        bank, mine = word_tests.bank(series, slice(start, start + moments)), series_of == number
-        values[mine] = bank[rows[mine], lags[mine] + word_tests.pad + (when[mine] * moments).astype(np.int64)]
-        sizes[number] = np.abs(bank[unpooled]).max(axis=1)
-    # Integer samples tie with a threshold often. Lifted a little, it leaves rounding nothing to decide.
-    sizes += np.median(sizes, axis=0)
-    lift = TIE * sizes[series_of[:, None], (unpooled.cumsum() - 1)[rows]].sum(axis=1)
-    return np.asarray(values[:, 0] - values[:, 1] + lift, np.float32).reshape(-1, BITS)
