@@ -7,9 +7,10 @@ from sklearn.linear_model import Ridge
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers import ridge
 from wavewords.engine.classifiers.ridge import fit_ridge
-from wavewords.engine.classifiers.ridge_dual import FeatureScaler, RidgeProblem, gram_of, targets_for
+from wavewords.engine.classifiers.ridge_dual import FeatureScaler, RidgeProblem, gram_of, invert, targets_for
 from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
+from wavewords.engine.moments import class_moments
 
 SOLVERS = pytest.mark.parametrize("most_exact", [10**6, 0], ids=["exact", "in blocks"])
 
@@ -39,7 +40,7 @@ def blobs(count, size=60, classes=3, apart=0.5, seed=0):
 
 def refitted(X, y, train, test, penalty):
     table = X.astype(np.float32)
-    FeatureScaler.fit_apply(table)
+    table = FeatureScaler.fit(table).apply(table)
     model = Ridge(penalty).fit(table[train].astype(float), targets_for(y, y.max() + 1)[train])
     return model.predict(table[test])
 
@@ -165,4 +166,29 @@ def test_the_gradient_is_the_slope_of_the_held_out_error(unit):
     problem = RidgeProblem.sample(folds_of(y) if unit == "series" else overlapping_windows(y), 100)
     gram, change = (gram_of(table) for table in np.random.default_rng(0).normal(0, 0.1, (2, 61, 80)))
     ahead, behind = (problem.solve(gram + step * change, 0.01).error for step in (1e-5, -1e-5))
-    assert (problem.gradient(gram, 0.01) * change).sum() == pytest.approx((ahead - behind) / 2e-5, rel=1e-3)
+    assert (problem.gradient(problem.solve(gram, 0.01)) * change).sum() == pytest.approx(
+        (ahead - behind) / 2e-5, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("count", [1, 47, 48, 201])
+def test_the_inverse_is_numpys_even_where_series_repeat(count):
+    gram = gram_of(np.random.default_rng(0).normal(0, 0.1, (9, 100)).astype(np.float32)[np.arange(count) % 9])
+    np.testing.assert_allclose(invert(gram, 0.002), np.linalg.inv(gram + 0.002 * np.eye(count)), atol=1e-4)
+
+
+def test_class_moments_are_numpys_on_a_large_offset():
+    X, y = blobs(200)
+    table = np.c_[X + 1e4, np.full(200, 0.1), y / 3].astype(np.float32)
+    means, scatter = class_moments(table[:, 1:], y)
+    expected = np.array([table[y == label, 1:].mean(axis=0, dtype=float) for label in range(3)])
+    np.testing.assert_allclose(means, expected, rtol=1e-6)
+    np.testing.assert_allclose(scatter, ((table[:, 1:] - expected[y]) ** 2).mean(axis=0), rtol=1e-4)
+
+
+def test_columns_that_never_vary_get_no_weight():
+    X, y = blobs(60)
+    padded = np.insert(X, [0, 7, 7, 60], [0, 3, 0, 0.1], axis=1)
+    linear, _ = fit_ridge(Table(padded), folds_of(y), FitContext())
+    assert (linear.weights.any(axis=0) == (np.ptp(padded, axis=0) > 0)).all()
+    assert (linear.scores(Table(padded)[:]).argmax(axis=1) == y).all()

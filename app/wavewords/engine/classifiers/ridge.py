@@ -26,7 +26,8 @@ def fit_ridge(
     exact = len(features) <= most_exact
     problem = RidgeProblem.sample(folds, len(features) if exact else SAMPLE, balanced=exact)
     table = features[problem.rows]
-    scaling = FeatureScaler.fit_apply(table)
+    scaling = FeatureScaler.fit(table)
+    size, table = table.shape[1], scaling.apply(table)
     gram = gram_of(table)
     best = min((problem.solve(gram, penalty) for penalty in PENALTIES), key=lambda solution: solution.error)
     if exact:
@@ -37,4 +38,6 @@ def fit_ridge(
     context.progress(1)
     weights = weights * scaling.scale  # folded in, so that a prediction is one product
     bias = bias - weights @ scaling.mean.astype(np.float64)
-    return Linear(folds.classes, len(scaling.mean), weights, bias), held_out
+    whole = np.zeros((folds.classes, size), np.float32)
+    whole[:, scaling.columns] = weights
+    return Linear(folds.classes, size, whole, bias), held_out

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.folds import Folds, ranks
+from wavewords.engine.jit import kernel
+from wavewords.engine.moments import class_moments
 
 INTERCEPT = 100.0  # the square of a constant feature, large enough to escape the penalty
 MANY = 20  # series: leave-one-out is biased against a class of fewer, which alone gets smaller
@@ -14,27 +16,36 @@ FINE_FOLDS = 10  # in its place; five would train on too little of a small class
 
 @dataclass(frozen=True)
 class FeatureScaler:
-    """Centres the features, and brings their total variance to 1."""
+    """Keeps the features that vary, centres them, and brings their total variance to 1."""
 
-    mean: Singles
+    columns: Ints  # about half of the words are never spelled, and would cost as much as the others
+    mean: Singles  # of these columns, as is the next
     scale: Singles
 
     @classmethod
-    def fit_apply(cls, table: Singles) -> "FeatureScaler":
-        """Scales `table` in place."""
-        mean = table.mean(axis=0)
-        table -= mean
-        spread = np.sqrt(np.einsum("ij,ij->j", table, table) / len(table))
-        varies = spread > 1e-4 * np.abs(mean)  # below that it is the rounding of the mean
-        scale = varies / (spread + spread.mean() + 1e-20)  # damped, so rare words are not blown up
-        scale /= np.linalg.norm(spread * scale) + 1e-20
-        table *= scale
-        return cls(mean, scale)
+    def fit(cls, table: Singles) -> "FeatureScaler":
+        (mean,), variance = class_moments(table, np.zeros(len(table), np.int64))
+        spread = np.sqrt(variance)
+        columns = np.flatnonzero(spread > 1e-4 * np.abs(mean))  # below that it is rounding
+        scale = 1 / (spread[columns] + spread.mean() + 1e-20)  # damped, so rare words are not blown up
+        scale /= np.linalg.norm(spread[columns] * scale) + 1e-20
+        return cls(columns, mean[columns], scale)
 
     def apply(self, table: Singles) -> Singles:
-        table -= self.mean
-        table *= self.scale
-        return table
+        """The scaled columns. They are written over `table`, which is of no use afterwards."""
+        _scale_columns(table, self.columns, self.mean, self.scale)
+        return table[:, : len(self.columns)]
+
+
+@kernel()
+def _scale_columns(table: Singles, columns: Ints, mean: Singles, scale: Singles) -> None:
+    kept = np.empty(len(columns), np.float32)
+    for i in range(len(table)):
+        row = np.ascontiguousarray(table[i])
+        for k in range(len(columns)):
+            kept[k] = row[np.uint64(columns[k])]
+        for k in range(len(columns)):
+            table[i, k] = (kept[k] - mean[k]) * scale[k]
 
 
 def targets_for(y: Ints, classes: int) -> Floats:
@@ -46,12 +57,26 @@ def gram_of(table: Singles) -> Floats:
 
 
 def invert(gram: Floats, penalty: float) -> Floats:
-    return np.asarray(np.linalg.inv(gram + penalty * np.eye(len(gram))), np.float64)
+    """Through the Cholesky factor, in half the time of `np.linalg.inv`."""
+    root = _invert_lower(np.linalg.cholesky(gram + penalty * np.eye(len(gram))))
+    return root.T @ root
+
+
+def _invert_lower(lower: Array) -> Floats:
+    """Inverts a lower triangle by halves, in place. scipy's routine would start a second pool of threads."""
+    half = len(lower) // 2
+    if half < 24:
+        lower[:] = np.linalg.inv(lower)
+    else:
+        upper_left, lower_right = _invert_lower(lower[:half, :half]), _invert_lower(lower[half:, half:])
+        lower[half:, :half] = -lower_right @ lower[half:, :half] @ upper_left
+    return lower
 
 
 @dataclass(frozen=True)
 class Solution:
     penalty: float
+    inverse: Floats  # of the Gram matrix with the penalty
     dual: Floats  # (rows, classes)
     scores: Floats  # (tested, classes), held out
     error: float  # their squared error, as a share of the targets' variance
@@ -93,18 +118,17 @@ class RidgeProblem:
             parts = (np.linalg.solve(inverse[np.ix_(out, out)], dual[out])[test] for out, test in self.splits)
             misses = np.concatenate([dual[:0], *parts])
         error = (misses**2).sum() / self._variance
-        return Solution(penalty, dual, self.targets[self.tested] - misses, float(error))
+        return Solution(penalty, inverse, dual, self.targets[self.tested] - misses, float(error))
 
-    def gradient(self, gram: Floats, penalty: float) -> Floats:
-        """The derivative of the held-out error by each entry of `gram`."""
-        inverse = invert(gram, penalty)
-        dual = inverse @ self.targets
+    def gradient(self, solution: Solution) -> Floats:
+        """The derivative of the held-out error by each entry of the Gram matrix."""
+        inverse, dual = solution.inverse, solution.dual
         if self.splits is None:
             misses = dual / inverse.diagonal()[:, None]
-            pulls = misses * (np.isin(np.arange(len(gram)), self.tested) / inverse.diagonal())[:, None]
+            pulls = misses * (np.isin(np.arange(len(dual)), self.tested) / inverse.diagonal())[:, None]
             total = inverse @ ((pulls * misses).sum(axis=1)[:, None] * inverse - pulls @ dual.T)
         else:
-            total = np.zeros_like(gram)
+            total = np.zeros_like(inverse)
             for out, test in self.splits:
                 block = np.linalg.inv(inverse[np.ix_(out, out)])
                 misses, columns = block @ dual[out], inverse[:, out]

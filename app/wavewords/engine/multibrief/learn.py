@@ -63,8 +63,9 @@ class _Trial:
         self, vectorizer: MultiBriefVectorizer, batch: Batch, problem: RidgeProblem, context: FitContext
     ) -> None:
         self.vectorizer, self.batch, self.problem, self.context = vectorizer, batch, problem, context
-        self.tables = self._by_family(batch)
-        self.scalings = [FeatureScaler.fit_apply(table) for table in self.tables]
+        tables = self._by_family(batch)
+        self.scalings = [FeatureScaler.fit(table) for table in tables]
+        self.tables = [scaling.apply(table) for scaling, table in zip(self.scalings, tables, strict=True)]
         self.grams = np.array([gram_of(table) for table in self.tables])
 
     def shares(self, folds: Folds) -> Floats:
@@ -82,9 +83,10 @@ class _Trial:
         """From equal shares, a few steps down the held-out error. More steps would fit the trial's noise."""
         shares = np.ones(len(FAMILIES))
         for _ in range(STEPS):
-            gram = self._blend(shares)
-            error = self.problem.solve(gram, TRIAL_PENALTY).error + GOOD_ENOUGH
-            slopes = np.tensordot(self.grams, self.problem.gradient(gram, TRIAL_PENALTY)) / error
+            solution = self.problem.solve(self._blend(shares), TRIAL_PENALTY)
+            slopes = np.tensordot(self.grams, self.problem.gradient(solution)) / (
+                solution.error + GOOD_ENOUGH
+            )
             slopes -= slopes @ shares / shares.sum()  # what one family gains, the others lose
             shares *= np.exp(-np.clip(RATE * slopes, -LONGEST_STEP, LONGEST_STEP))
         tested = len(self.problem.tested)
@@ -104,7 +106,7 @@ class _Trial:
 
     def _by_family(self, batch: Batch) -> list[Singles]:
         features = Features.of(self.vectorizer, batch, self.context)[:]
-        return [features[:, columns].copy() for columns in chunks(self.vectorizer.size, TRIAL_GROUPS * WORDS)]
+        return [features[:, columns] for columns in chunks(self.vectorizer.size, TRIAL_GROUPS * WORDS)]
 
     def _blend(self, shares: Floats) -> Floats:
         return np.tensordot(shares / shares.sum(), self.grams, 1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
 from wavewords.engine.folds import ranks
+from wavewords.engine.moments import class_moments
 from wavewords.engine.novelty.kernels import ExemplarArrays
 from wavewords.engine.stage import Stage, require, within
 
@@ -50,12 +51,8 @@ class Exemplars(Stage, kind="exemplars"):
 
 def choose_members(table: Singles, y: Ints) -> Exemplars:
     """The first series of each class, in the columns that vary most for their scatter within classes."""
-    residuals = table - table[0]  # so that a constant column scatters by exactly nothing
-    means = _means(residuals, y)
-    residuals -= means[y]
-    scatter = np.einsum("ij,ij->j", residuals, residuals) / len(y)
-    shares = np.bincount(y) / len(y)
-    total = scatter + shares @ (means - shares @ means) ** 2
+    means, scatter = class_moments(table, y)
+    total = _total_variance(means, scatter, y)
     scatter += 1e-6 * total.mean()
     telling = total / (scatter + 0.3 * scatter.mean() + 1e-20)
     columns = np.sort(np.argsort(-telling, kind="stable")[:TELLING_COLUMNS])
@@ -64,20 +61,20 @@ def choose_members(table: Singles, y: Ints) -> Exemplars:
     kept = np.flatnonzero(ranks(y) < MEMBERS)
     kept = kept[np.argsort(y[kept], kind="stable")]
     firsts = np.searchsorted(y[kept], np.arange(y.max() + 2))
-    return Exemplars(columns, weights, table[np.ix_(kept, columns)] * weights, firsts)
+    return Exemplars(columns, weights, table.take(columns, axis=1)[kept] * weights, firsts)
 
 
 def choose_centres(table: Singles, y: Ints) -> Exemplars:
     """The mean of each class, in columns chosen blindly: those include words that no class spells."""
     columns = np.arange(0, table.shape[1], -(-table.shape[1] // COMMON_COLUMNS))
-    origin = table[0, columns]
-    shifted = table.take(columns, axis=1) - origin
-    weights = _damped(shifted.std(axis=0))
-    return Exemplars(columns, weights, (origin + _means(shifted, y)) * weights, np.arange(y.max() + 2))
+    means, scatter = class_moments(table.take(columns, axis=1), y)
+    weights = _damped(np.sqrt(_total_variance(means, scatter, y)))
+    return Exemplars(columns, weights, means * weights, np.arange(y.max() + 2))
 
 
-def _means(table: Singles, y: Ints) -> Singles:
-    return np.array([table[y == label].mean(axis=0) for label in range(y.max() + 1)])
+def _total_variance(means: Singles, scatter: Singles, y: Ints) -> Floats:
+    shares, offsets = np.bincount(y) / len(y), means - means[0]  # a constant column varies by exactly nothing
+    return np.asarray(scatter + shares @ (offsets - shares @ offsets) ** 2)
 
 
 def _damped(spread: Singles | Floats) -> Singles:
