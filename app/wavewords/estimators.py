@@ -29,6 +29,7 @@ from wavewords.inputs.arrays import read_arrays, signature_of
 from wavewords.inputs.dataset import Dataset, Signature
 from wavewords.limits import Limits
 from wavewords.model.fit import fit_model
+from wavewords.model.frequencies import Frequencies, explain_frequencies
 from wavewords.model.model import Model
 from wavewords.settings import ConfiguredLimits
 
@@ -142,9 +143,23 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def explain(self, X: Any) -> list[Floats]:
         """For each series, (channels, samples): how much each sample speaks for the predicted class."""
+        return [self.bundle_.explain(series, label) for series, label in self._labelled(X)]
+
+    def explain_frequencies(self, X: Any, sample_rate: float | None = None) -> list[Frequencies | None]:
+        """For each series, the frequencies that speak for the predicted class; None if no spectrum is read.
+
+        They are in Hz if `sample_rate` is given or the model has one, and else in cycles per sample.
+        """
+        labelled = self._labelled(X)
+        rate = self._signature.sample_rate if sample_rate is None else sample_rate
+        if rate is not None and not 0 < rate < np.inf:
+            raise InvalidInput(f"sample_rate must be a positive number of Hz; got {rate}.")
+        return [explain_frequencies(self.bundle_, series, label, rate) for series, label in labelled]
+
+    def _labelled(self, X: Any) -> list[tuple[Floats, int]]:
         batch = self._read(X)
         classes = self.bundle_.scores(batch, threads=self._threads).argmax(axis=1)
-        return [self.bundle_.explain(series, int(k)) for series, k in zip(batch, classes, strict=True)]
+        return list(zip(batch, classes.tolist(), strict=True))
 
     def _answer(self, X: Any) -> Answers:
         batch = self._read(X)

@@ -98,6 +98,9 @@ def classify(
     smooth: Annotated[int | None, Option(help="Average a timeline over this many windows.")] = None,
     windows: Annotated[bool, Option("--windows", help="List each window, not merged segments.")] = False,
     vector: Annotated[bool, Option("--vector", help="Add the vectors to --json.")] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Name the frequencies that decided, and add relevance to --json.")
+    ] = False,
     version: o.Version = None,
     as_json: o.Json = False,
     as_csv: o.Csv = False,
@@ -116,9 +119,12 @@ def classify(
 
     def attempt(given: Fields) -> Reply:
         implied = True if smooth or windows or given["window"] or given["stride"] else None
-        request = _request(files, version=version, vector=vector, **given)
+        cut = implied if recording is None else recording
+        if explain and cut:
+            raise typer.BadParameter("it explains series, not a recording's windows", param_hint="--explain")
+        request = _request(files, version=version, vector=vector, explain=explain or None, **given)
         with output.progress("Classifying"):
-            reply = _classify(backend, name, request, implied if recording is None else recording, smooth)
+            reply = _classify(backend, name, request, False if explain else cut, smooth)
         if can_ask() and (question := _question_in(reply)):
             raise error_for(InvalidInput.status, question)
         return reply

@@ -83,6 +83,8 @@ def results(reply: Reply) -> View:
         rows.append({"series": index, **dict.fromkeys(("label", "confidence", "novel"))})
         rows[-1] |= _pick(result, "label", "confidence", "novel")
         notes |= dict.fromkeys(result.get("notes", []))
+    if any("frequencies" in result for result in reply["results"]):
+        rows = [{**row, "frequencies": _bands(one)} for row, one in zip(rows, reply["results"], strict=True)]
     _add_origins(rows, reply["results"])
     errors = [reworded(one["error"]["detail"]) if "error" in one else None for one in reply["results"]]
     if any(errors):
@@ -160,6 +162,15 @@ def _names(names: list[str]) -> str:
     return ", ".join(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES:,} more" * (
         len(names) > MOST_NAMES
     )
+
+
+def _bands(result: Reply) -> str | None:
+    """The three bands that speak most for the label."""
+    if not (found := result.get("frequencies")):
+        return None
+    named = " in channel {channel}" * (len(found["relevance"]) > 1)
+    wording = "{low:.5g} to {high:.5g} " + found["unit"] + named
+    return "; ".join(wording.format(**band) for band in found["bands"][:3])
 
 
 def _interval(found: Reply) -> str | None:

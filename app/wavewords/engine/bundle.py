@@ -10,7 +10,8 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.calibration import Calibration, fade, fit_calibration
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.context import FitContext
-from wavewords.engine.explain.linear import balanced_mean, linear_relevance
+from wavewords.engine.explain.frequencies import BandRelevance
+from wavewords.engine.explain.linear import balanced_mean, surplus_weights
 from wavewords.engine.explain.occlusion import occlude
 from wavewords.engine.folds import Folds
 from wavewords.engine.method import Fit, Method
@@ -18,6 +19,8 @@ from wavewords.engine.novelty.score import Novelty, fit_novelty
 from wavewords.engine.parallel import chunks, in_threads
 from wavewords.engine.stage import Stage, require
 from wavewords.engine.vectorizer import CHUNK, Vectorizer
+
+SPECTRAL_SAY = 0.25  # of the lead: with less, the frequencies did not decide, and would be noise
 
 
 @dataclass  # one is made for every call, and a frozen one takes twice as long
@@ -64,13 +67,24 @@ class Bundle(Stage, kind="bundle"):
 
     def explain(self, series: Floats, label: int) -> Floats:
         """(channels, samples): how much each sample speaks for the class, or below zero against it."""
-        direction = self.classifier.direction(label)
-        exact = (
-            None
-            if direction is None
-            else linear_relevance(self.vectorizer, series, direction, self.mean_features)
-        )
+        weights = self._surplus_weights(series, label)
+        exact = None if weights is None else self.vectorizer.relevance(series, weights)
         return occlude(self.scores, series, label) if exact is None else exact
+
+    def explain_bands(self, series: Floats, label: int) -> BandRelevance | None:
+        """How much each band of frequencies speaks for the class, if a spectrum had much say."""
+        weights = self._surplus_weights(series, label)
+        bands = None if weights is None else self.vectorizer.band_relevance(series, weights)
+        if weights is None or bands is None:
+            return None
+        lead = weights @ self.vectorizer.features_of(series)
+        return bands if abs(bands.relevance.sum()) >= SPECTRAL_SAY * abs(lead) else None
+
+    def _surplus_weights(self, series: Floats, label: int) -> Singles | None:
+        weights = self.classifier.direction(label)
+        return (
+            None if weights is None else surplus_weights(self.vectorizer, series, weights, self.mean_features)
+        )
 
 
 def _joined(parts: list[Answers]) -> Answers:

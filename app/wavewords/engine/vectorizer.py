@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.context import FitContext
+from wavewords.engine.explain.frequencies import BandRelevance
 from wavewords.engine.parallel import chunks, in_threads
 from wavewords.engine.stage import Stage
 
@@ -15,6 +17,8 @@ CHUNK = 32  # series at once: their vectors stay in the cache, and threads seldo
 
 
 class Vectorizer(Stage, ABC):
+    ignores_gain: ClassVar[bool] = False
+
     @property
     @abstractmethod
     def channel_count(self) -> int: ...
@@ -37,12 +41,21 @@ class Vectorizer(Stage, ABC):
     def features(self, vectors: Array, lengths: Ints) -> Singles:
         """(series, size), as the classifier reads them."""
 
+    def features_of(self, series: Floats) -> Singles:
+        batch = Batch.of([series])
+        features: Singles = self.features(self.encode(batch), batch.lengths)[0]
+        return features
+
     def storage(self, batch: Batch) -> np.dtype[np.generic]:
         """A type that holds all of the batch's vectors. The longest series has the largest counts."""
         return self.encode(batch.take(batch.lengths.argmax(0, keepdims=True))).dtype
 
     def relevance(self, series: Floats, weights: Singles) -> Floats | None:
         """(channels, samples): each sample's exact share of `weights @ features`, where there is one."""
+        return None
+
+    def band_relevance(self, series: Floats, weights: Singles) -> BandRelevance | None:
+        """The part of the same product that comes from a spectrum, by frequency. None if no part does."""
         return None
 
 

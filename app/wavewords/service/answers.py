@@ -10,6 +10,7 @@ from wavewords.engine.explain.occlusion import MOST_PATCHES
 from wavewords.errors import InvalidInput
 from wavewords.inputs.dataset import Reading
 from wavewords.inputs.read import read_batch, read_series
+from wavewords.model.frequencies import explain_frequencies
 from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import Answer, BatchAnswer, Failed, Prediction, Result, failure, origin
 from wavewords.service.requests import BatchRequest, ClassifyRequest
@@ -107,6 +108,11 @@ def _result(loaded: LoadedModel, answers: Answers, row: int, reading: Reading, e
     result: Result = {**prediction(loaded, answers, row), "notes": reading.notes}  # type: ignore[typeddict-item]
     result.update(origin(reading.source, reading.file))  # type: ignore[typeddict-item]
     if explain:
-        result["relevance"] = loaded.model.bundle.explain(reading.values, int(answers.classes[row]))
+        model, label = loaded.model, int(answers.classes[row])
+        result["relevance"] = model.bundle.explain(reading.values, label)
         result["series"] = reading.values
+        if found := explain_frequencies(
+            model.bundle, reading.values, label, model.card.signature.sample_rate
+        ):
+            result["frequencies"] = found
     return result

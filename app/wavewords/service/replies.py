@@ -13,6 +13,7 @@ from wavewords.engine.report import Label, Report
 from wavewords.errors import WavewordsError
 from wavewords.inputs.dataset import Time
 from wavewords.inputs.summary import Summary
+from wavewords.model.frequencies import Frequencies
 from wavewords.store.records import Status
 
 Numbers = Annotated[Array, GetPydanticSchema(lambda _, handler: handler(list[float]))]
@@ -51,6 +52,7 @@ class Result(Origin, Prediction):
     notes: list[str]
     relevance: NotRequired[Channels]
     series: NotRequired[Channels]
+    frequencies: NotRequired[Frequencies]
 
 
 class Failed(TypedDict):

@@ -94,7 +94,7 @@ class PredictRequest(Data):
 
 
 class BatchRequest(PredictRequest):
-    explain: bool = Field(False, description="Add each sample's relevance to the answer.")
+    explain: bool = Field(False, description="Add the relevance of each sample, and of frequencies.")
 
 
 class ClassifyRequest(BatchRequest):

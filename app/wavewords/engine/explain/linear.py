@@ -3,7 +3,6 @@
 import numpy as np
 
 from wavewords.engine.arrays import Floats, Ints, Singles
-from wavewords.engine.batch import Batch
 from wavewords.engine.folds import ranks
 from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import CHUNK, Features, Vectorizer
@@ -19,15 +18,14 @@ def balanced_mean(features: Features, y: Ints) -> Singles:
     return mean
 
 
-def linear_relevance(
+def surplus_weights(
     vectorizer: Vectorizer, series: Floats, weights: Singles, mean_features: Singles
-) -> Floats | None:
-    """(channels, samples), or None if the vectorizer has no exact shares.
+) -> Singles:
+    """Scales the weights so that a word earns only for its surplus over the mean count.
 
-    A word earns only for its surplus over the mean count. Bare shares would credit words that every class
-    spells, such as those of a flat stretch.
+    Bare shares would credit words that every class spells, such as those of a flat stretch.
     """
-    batch = Batch.of([series])
-    features = vectorizer.features(vectorizer.encode(batch), batch.lengths)[0]
+    features = vectorizer.features_of(series)
     expected = np.divide(mean_features, features, out=np.zeros_like(features), where=features > 0)
-    return vectorizer.relevance(series, weights * (1 - expected))
+    surplus: Singles = weights * (1 - expected)
+    return surplus

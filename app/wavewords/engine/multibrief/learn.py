@@ -12,8 +12,10 @@ from wavewords.engine.multibrief.drift import drifted
 from wavewords.engine.multibrief.families import FAMILIES, centre_and_gain, draw_tests
 from wavewords.engine.multibrief.spectrum import frame_for, spectra
 from wavewords.engine.multibrief.vectorizer import MultiBriefVectorizer
+from wavewords.engine.multibrief.views.trial import best_view
+from wavewords.engine.multibrief.views.vectorizer import JoinedVectorizer
 from wavewords.engine.parallel import chunks
-from wavewords.engine.vectorizer import Features
+from wavewords.engine.vectorizer import Features, Vectorizer
 
 THRESHOLD_SAMPLE = 64  # series that give the thresholds
 TRIAL_GROUPS = 16  # for each family
@@ -28,16 +30,32 @@ PROOF = 100  # held-out series, with at most one mistake in so many, show that a
 
 def learn_vectorizer(
     batch: Batch, folds: Folds | None, groups: int, normalize: bool, context: FitContext
-) -> MultiBriefVectorizer:
+) -> Vectorizer:
+    """Groups are drawn anew after the trial, so that held-out scores do not profit from its lucky tests."""
     rng = np.random.default_rng(context.seed)
-    threshold_sample = batch.take(rng.permutation(len(batch))[:THRESHOLD_SAMPLE])
-    shares = np.ones(len(FAMILIES))
-    if folds is not None and len((problem := RidgeProblem.sample(folds, TRIAL_SERIES)).tested):
-        trial = _draw(np.full(len(FAMILIES), TRIAL_GROUPS), batch, threshold_sample, normalize, rng)
-        shares = _Trial(trial, batch.take(problem.rows), problem, context).shares(folds)
-    # Drawn anew, so that the held-out scores do not profit from the trial's lucky tests.
-    ends = np.round(shares.cumsum() / shares.sum() * groups).astype(np.int64)
-    return _draw(np.diff(ends, prepend=0), batch, threshold_sample, normalize, rng)
+    rows = rng.permutation(len(batch))[:THRESHOLD_SAMPLE]
+    sample = batch.take(rows)
+
+    def draw_plain(shares: Floats, count: int) -> MultiBriefVectorizer:
+        ends = np.round(shares.cumsum() / shares.sum() * count).astype(np.int64)
+        return _draw(np.diff(ends, prepend=0), batch, sample, normalize, rng)
+
+    even = np.ones(len(FAMILIES))
+    if folds is None or not len((problem := RidgeProblem.sample(folds, TRIAL_SERIES)).tested):
+        return draw_plain(even, groups)
+    best = best_view(rows, problem, folds, context)
+    if best and best.errors.solved:
+        return best.candidate.draw(groups, sample, folds.y[rows], rng)
+
+    trial = _Trial(draw_plain(even, TRIAL_GROUPS * len(FAMILIES)), batch.take(problem.rows), problem, context)
+    shares = trial.shares(folds)
+    viewed = round(groups * best.share_beside(trial.blend(shares))) if best else 0
+    if not (best and viewed):
+        return draw_plain(shares, groups)
+    on_view = best.candidate.draw(viewed, sample, folds.y[rows], rng)
+    if viewed == groups:
+        return on_view
+    return JoinedVectorizer.fit(draw_plain(shares, groups - viewed), on_view, sample)
 
 
 def _draw(
@@ -72,7 +90,7 @@ class _Trial:
         """Where all families solve the task it cannot rank them, and the steadiest are preferred."""
 
         def solves(shares: Floats) -> bool:
-            return _solved(self.problem.solve(self._blend(shares), TRIAL_PENALTY).scores, self.problem, folds)
+            return _solved(self.problem.solve(self.blend(shares), TRIAL_PENALTY).scores, self.problem, folds)
 
         # Steadiness must not cost accuracy: the classes may differ in the very gain or offset that drifts.
         if solves(np.ones(len(FAMILIES))) and solves(steady := self._steadiest()):
@@ -83,7 +101,7 @@ class _Trial:
         """From equal shares, a few steps down the held-out error. More steps would fit the trial's noise."""
         shares = np.ones(len(FAMILIES))
         for _ in range(STEPS):
-            solution = self.problem.solve(self._blend(shares), TRIAL_PENALTY)
+            solution = self.problem.solve(self.blend(shares), TRIAL_PENALTY)
             slopes = np.tensordot(self.grams, self.problem.gradient(solution)) / (
                 solution.error + GOOD_ENOUGH
             )
@@ -108,7 +126,7 @@ class _Trial:
         features = Features.of(self.vectorizer, batch, self.context)[:]
         return [features[:, columns] for columns in chunks(self.vectorizer.size, TRIAL_GROUPS * WORDS)]
 
-    def _blend(self, shares: Floats) -> Floats:
+    def blend(self, shares: Floats) -> Floats:
         return np.tensordot(shares / shares.sum(), self.grams, 1)
 
 

@@ -11,8 +11,8 @@ from wavewords.engine.folds import Folds
 from wavewords.engine.method import Fit, Method
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.learn import learn_vectorizer
-from wavewords.engine.multibrief.vectorizer import MOST_GROUPS, MultiBriefVectorizer
-from wavewords.engine.vectorizer import Features
+from wavewords.engine.multibrief.vectorizer import MOST_GROUPS
+from wavewords.engine.vectorizer import Features, Vectorizer
 from wavewords.limits import Limits
 
 
@@ -25,7 +25,7 @@ class MultiBrief(Method):
     def check_limits(self, batch: Batch, classes: int, limits: Limits) -> None:
         CLASSIFIERS[self.classifier].check_limits(len(batch), self.groups * WORDS, classes, limits)
 
-    def fit_vectorizer(self, batch: Batch, folds: Folds | None, context: FitContext) -> MultiBriefVectorizer:
+    def fit_vectorizer(self, batch: Batch, folds: Folds | None, context: FitContext) -> Vectorizer:
         return learn_vectorizer(batch, folds, self.groups, self.normalize, context)
 
     def fit(self, batch: Batch, folds: Folds, context: FitContext) -> Fit:

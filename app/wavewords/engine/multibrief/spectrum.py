@@ -18,18 +18,38 @@ def frame_for(length: int) -> int:
 
 def spectra(batch: Batch, gain: Floats, frame: int) -> Batch:
     """Welch's estimate of the amplitude's square root, in `frame // 2` bins whatever a series' length."""
-    frames, firsts = _cut_frames(batch.values, batch.starts, batch.lengths, gain, frame)
-    power = np.abs(np.fft.rfft(frames)[..., 1:]) ** 2
-    if power.shape[1] > len(batch):
-        power = np.add.reduceat(power, firsts, axis=1)
-    bins = frame // 2
-    power += power.sum(axis=2, keepdims=True) * (FLOOR / bins)
-    values = np.sqrt(np.sqrt(power, out=power), out=power).reshape(len(gain), -1)
-    return Batch(values, np.arange(0, values.shape[1], bins), np.full(len(batch), bins))
+    power = mean_power(batch, gain, frame, TAPER)
+    power += power.sum(axis=2, keepdims=True) * (FLOOR / power.shape[2])
+    return as_batch(np.sqrt(np.sqrt(power, out=power), out=power))
+
+
+def mean_power(batch: Batch, gain: Floats, frame: int, taper: float) -> Floats:
+    """Welch's estimate, as (channels, series, bins)."""
+    power, firsts = frame_power(batch, gain, frame, taper)
+    return np.add.reduceat(power, firsts, axis=1) if power.shape[1] > len(batch) else power
+
+
+def frame_power(batch: Batch, gain: Floats, frame: int, taper: float) -> tuple[Floats, Ints]:
+    """(channels, frames, bins) without the bin at zero, and where each series' frames begin."""
+    frames, firsts = _cut_frames(batch.values, batch.starts, batch.lengths, gain, frame, taper)
+    return np.abs(np.fft.rfft(frames)[..., 1:]) ** 2, firsts
+
+
+def bin_edges(frame: int) -> Floats:
+    """The bounds of the bins, in cycles per sample."""
+    return np.minimum((np.arange(frame // 2 + 1) + 0.5) / frame, 0.5)
+
+
+def as_batch(values: Floats) -> Batch:
+    """From (channels, series, length)."""
+    channels, count, length = values.shape
+    return Batch(values.reshape(channels, -1), np.arange(0, count * length, length), np.full(count, length))
 
 
 @kernel()
-def _cut_frames(values: Floats, starts: Ints, lengths: Ints, gain: Floats, frame: int) -> tuple[Floats, Ints]:
+def _cut_frames(
+    values: Floats, starts: Ints, lengths: Ints, gain: Floats, frame: int, taper: float
+) -> tuple[Floats, Ints]:
     """Centred and tapered frames that overlap by half or more, and where each series' frames begin."""
     firsts = np.zeros(len(starts) + 1, np.int64)
     for i in range(len(starts)):
@@ -44,6 +64,6 @@ def _cut_frames(values: Floats, starts: Ints, lengths: Ints, gain: Floats, frame
                 piece = samples[n * (lengths[i] - span) // max(count - 1, 1) :]
                 out = frames[channel, firsts[i] + n]
                 for t in range(span):
-                    edge = max(0.0, 1 - min(2 * t + 1, 2 * (span - t) - 1) / (TAPER * span))
+                    edge = max(0.0, 1 - min(2 * t + 1, 2 * (span - t) - 1) / (taper * span))
                     out[t] = clipped((piece[t] - mean) * gain[channel]) * (1 - edge**2) ** 2 * weight
     return frames, firsts[:-1]

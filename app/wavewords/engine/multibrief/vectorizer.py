@@ -8,10 +8,11 @@ from pydantic import Field
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
 from wavewords.engine.batch import Batch
+from wavewords.engine.explain.frequencies import BandRelevance
 from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.relevance import spread_worth
-from wavewords.engine.multibrief.spectrum import LONGEST_FRAME, spectra
+from wavewords.engine.multibrief.spectrum import LONGEST_FRAME, bin_edges, spectra
 from wavewords.engine.multibrief.word_tests import WordTests
 from wavewords.engine.stage import require
 from wavewords.engine.vectorizer import Vectorizer
@@ -71,12 +72,24 @@ class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
 
     def relevance(self, series: Floats, weights: Singles) -> Floats:
         batch = Batch.of([series])
-        counts = self.encode(batch)
-        worth = weights.astype(np.float64) * self.features(counts, batch.lengths) / np.maximum(counts, 1)
-        in_time, on_spectrum = np.split(worth.reshape(-1, WORDS), [self.in_time.groups])
+        in_time, on_spectrum = self._worth(batch, weights)
         by_bin = spread_worth(self.on_spectrum, self.spectra(batch).values, on_spectrum)
         by_channel = by_bin.sum(axis=1, keepdims=True)  # each bin reads the whole of its channel
         return np.asarray(spread_worth(self.in_time, batch.values, in_time) + by_channel / series.shape[1])
+
+    def band_relevance(self, series: Floats, weights: Singles) -> BandRelevance | None:
+        if not self.on_spectrum.groups:
+            return None
+        batch = Batch.of([series])
+        spectrum = self.spectra(batch).values
+        by_bin = spread_worth(self.on_spectrum, spectrum, self._worth(batch, weights)[1])
+        return BandRelevance(bin_edges(self.frame), by_bin)
+
+    def _worth(self, batch: Batch, weights: Singles) -> list[Floats]:
+        """The worth of one occurrence of each word, as (groups, words): in time, and on the spectrum."""
+        counts = self.encode(batch)
+        worth = weights.astype(np.float64) * self.features(counts, batch.lengths) / np.maximum(counts, 1)
+        return np.split(worth.reshape(-1, WORDS), [self.in_time.groups])
 
 
 @kernel()

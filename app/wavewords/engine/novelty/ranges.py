@@ -43,8 +43,11 @@ class Ranges(Stage, kind="ranges"):
         return self.flat, self.low, self.high, self.strictness
 
 
-def fit_ranges(batch: Batch, y: Ints, *, normalized: bool) -> Ranges:
-    """A `normalized` model was told that level and amplitude mean nothing, short of a flat line."""
+def fit_ranges(batch: Batch, y: Ints, *, normalized: bool, ignores_gain: bool) -> Ranges:
+    """A `normalized` model was told that level and amplitude mean nothing, short of a flat line.
+
+    One that `ignores_gain` answers as well at any gain, so only a change that suggests a fault counts.
+    """
     flat = np.full(batch.channels, NOTHING) if normalized else _flat_spreads(batch)
     table = all_statistics(batch.values, batch.starts, batch.lengths, flat)
     members = [table[y == label] for label in range(y.max() + 1)]
@@ -53,7 +56,8 @@ def fit_ranges(batch: Batch, y: Ints, *, normalized: bool) -> Ranges:
     deviations = np.concatenate([abs(one - np.median(one, axis=0)) for one in members])
     margins = np.zeros(low.shape) + SCATTER_MARGIN * np.quantile(deviations, 0.75, axis=0)
     margins[..., LEVEL] += LEVEL_MARGIN * np.exp(high[..., SPREAD])
-    margins[..., SPREAD] = np.minimum(margins[..., SPREAD] + SPREAD_MARGIN, WIDEST_SPREAD_MARGIN)
+    margins[..., SPREAD] += WIDEST_SPREAD_MARGIN if ignores_gain else SPREAD_MARGIN
+    margins[..., SPREAD] = np.minimum(margins[..., SPREAD], WIDEST_SPREAD_MARGIN)
     margins[..., ROUGHNESS] += ROUGHNESS_MARGIN
     if normalized:
         margins[..., LEVEL] = np.inf

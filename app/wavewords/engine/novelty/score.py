@@ -95,7 +95,7 @@ def fit_novelty(
         members,
         centres,
         np.maximum(radii, _least_radii(members, centres, features.vectorizer, batch, y)),
-        fit_ranges(batch, y, normalized=normalized),
+        fit_ranges(batch, y, normalized=normalized, ignores_gain=features.vectorizer.ignores_gain),
         int(folds.batch.lengths.min()),
         int(folds.batch.lengths.max()),
     )

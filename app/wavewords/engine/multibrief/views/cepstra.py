@@ -1,0 +1,153 @@
+"""The outline of the spectrum as it changes, for speech and other sounds with a course.
+
+A few cosine terms of the bands' log power keep the resonances and drop the pitch. Time is counted by
+loudness, so that neither the pace nor the silence around a sound changes much.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.batch import Batch
+from wavewords.engine.jit import kernel
+from wavewords.engine.multibrief.spectrum import as_batch, frame_power
+from wavewords.engine.multibrief.views.base import LONGEST_FRAME, NOTHING, TAPER, View, swings
+from wavewords.engine.stage import require
+
+FLOOR = 1e-4  # of the loudest band's power at its loudest
+LOUDNESS = 0.25  # the power of the power that the ear roughly hears
+SILENCE = 0.1  # of the greatest loudness: below it time all but stands still
+PERIODS = 16  # of the median frequency in a frame
+KNEE = 1.4  # times the median frequency
+BANDS, TERMS = 12, 3.3  # for each unit of pitch
+FEWEST_MOMENTS, MOST_MOMENTS = 32, 128
+
+
+@dataclass(frozen=True)
+class Cepstra(View, kind="cepstra"):
+    """Bands lie evenly in pitch, which is `log(1 + frequency / knee)`. A channel gives one for each term."""
+
+    knee: Annotated[float, Field(ge=1e-4, le=1)]  # in cycles per sample
+    bands: Annotated[int, Field(ge=1, le=256)]
+    terms: Annotated[int, Field(ge=1, le=256)]
+    moments: Annotated[int, Field(ge=1, le=MOST_MOMENTS)]
+
+    @classmethod
+    def fit(cls, gain: Floats, length: int, median_frequency: float) -> Self:
+        """Its scales follow the sound's own frequencies, so the sample rate need not be known."""
+        frame = _power_of_two(
+            min(np.clip(PERIODS / median_frequency, length / 64, length / 12), LONGEST_FRAME)
+        )
+        knee = max(KNEE * median_frequency, 8 / frame)
+        pitch = np.log1p(0.5 / knee)
+        moments = _power_of_two(np.clip(length / frame, FEWEST_MOMENTS, MOST_MOMENTS))
+        return cls(gain, frame, float(knee), int(BANDS * pitch), 1 + round(TERMS * pitch), moments)
+
+    def check(self) -> None:
+        super().check()
+        require(self.terms <= self.bands, "the cepstra have more terms than bands")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.gain) * self.terms, self.moments
+
+    @property
+    def edges(self) -> Floats:
+        pitch = (np.arange(self.bands + 1) + 0.5) / (self.bands + 1) * np.log1p(0.5 / self.knee)
+        return np.asarray(self.knee * np.expm1(pitch))
+
+    def transform(self, batch: Batch) -> Batch:
+        return as_batch(self._outlines(batch)[0].reshape(-1, len(batch), self.moments))
+
+    def levels(self, viewed: Floats) -> Floats:
+        return np.asarray(np.einsum("kb,ckm->cbm", np.linalg.pinv(self._cosines).T, self._by_term(viewed)))
+
+    def credit_bands(self, credit: Floats, deviation: Floats, contrast: Floats) -> Floats:
+        departs = (self.levels(deviation) * contrast[..., None]) ** 2 + 1e-12
+        shares = departs / departs.sum(axis=1, keepdims=True)
+        return np.asarray(np.einsum("cbm,ckm->cb", shares, self._by_term(credit)))
+
+    def credit_samples(self, series: Floats, credit: Floats) -> Floats:
+        """A moment's credit goes to the frames that it spans, and a frame's to its samples by their power."""
+        spans, relevance = self._outlines(Batch.of([series]))[1], np.zeros(series.shape)
+        length, count = series.shape[1], spans.shape[1]
+        width, power = min(self.frame, length), swings(series) ** 2 + 1e-12
+        frames = (np.arange(count) * (length - width) // max(count - 1, 1))[:, None] + np.arange(width)
+        for channel, by_moment in enumerate(self._by_term(credit).sum(axis=1)):
+            clock = np.r_[0, spans[channel].cumsum()]
+            by_frame = np.diff(np.interp(clock, np.arange(self.moments + 1), np.r_[0, by_moment.cumsum()]))
+            weights = power[channel, frames]
+            np.add.at(relevance[channel], frames, weights * (by_frame / weights.sum(axis=1))[:, None])
+        return relevance
+
+    def _by_term(self, values: Floats) -> Floats:
+        return values.reshape(-1, self.terms, self.moments)
+
+    def _outlines(self, batch: Batch) -> tuple[Floats, Floats]:
+        """(channels, terms, series, moments); and the moments that a frame spans, as (channels, frames)."""
+        power, firsts = frame_power(batch, self.gain, self.frame, TAPER)
+        return _outlines(power, np.append(firsts, power.shape[1]), self._places, self._cosines, self.moments)
+
+    @cached_property
+    def _places(self) -> Floats:
+        """Each bin's pitch, in bands: band b peaks at b + 1, and ends at its neighbours' peaks."""
+        pitch = np.log1p(np.arange(1, self.frame // 2 + 1) / self.frame / self.knee)
+        return np.asarray(pitch / pitch[-1] * (self.bands + 1))
+
+    @cached_property
+    def _cosines(self) -> Floats:
+        return np.cos(np.outer(np.arange(self.terms), np.arange(self.bands) + 0.5) * np.pi / self.bands)
+
+
+def _power_of_two(number: float) -> int:
+    return 1 << round(float(np.log2(number)))
+
+
+@kernel()
+def _outlines(
+    power: Floats, bounds: Ints, places: Floats, cosines: Floats, moments: int
+) -> tuple[Floats, Floats]:
+    terms, bands = cosines.shape
+    outlines, spans = np.zeros((len(power), terms, len(bounds) - 1, moments)), np.empty(power.shape[:2])
+    for channel in range(len(power)):
+        for i in range(len(bounds) - 1):
+            energy = _band_power(power[channel, bounds[i] : bounds[i + 1]], places, bands)
+            span = spans[channel, bounds[i] : bounds[i + 1]]
+            _share_time(energy, moments, span)
+            loudest, start = energy.max() + NOTHING, 0.0
+            for n in range(len(energy)):
+                levels, end = np.log(energy[n] / loudest + FLOOR), start + span[n]
+                for k in range(terms):
+                    term = 0.0
+                    for band in range(bands):
+                        term += cosines[k, band] * levels[band]
+                    for m in range(max(int(start), 0), min(int(end) + 1, moments)):
+                        outlines[channel, k, i, m] += term * (min(end, m + 1) - max(start, m))
+                start = end
+    return outlines, spans
+
+
+@kernel(inline="always")
+def _band_power(power: Floats, places: Floats, bands: int) -> Floats:
+    energy = np.zeros((len(power), bands + 3))  # with room for what lies beyond the outer bands
+    for j in range(len(places)):
+        below = int(places[j])
+        upper = places[j] - below
+        for n in range(len(power)):
+            energy[n, below] += power[n, j] * (1 - upper)
+            energy[n, below + 1] += power[n, j] * upper
+    return energy[:, 1 : bands + 1]
+
+
+@kernel(inline="always")
+def _share_time(energy: Floats, moments: int, span: Floats) -> None:
+    for n in range(len(span)):
+        span[n] = (energy[n].sum() + NOTHING) ** LOUDNESS
+    silence = SILENCE * span.max()
+    for n in range(len(span)):
+        span[n] = max(span[n] - silence, 0.01 * silence)
+    span *= moments / span.sum()
