@@ -28,6 +28,7 @@ class Family:
     across: float = 0  # the share that compare two channels
     standard: bool = False  # whether the series' amplitude is divided out
     spectral: bool = False
+    magnitude: bool = False  # whether it reads the magnitudes of three-axis sensors
 
 
 FINE, COARSE = (0, 0.55), (0.45, 1)
@@ -61,13 +62,31 @@ FAMILIES = (
     Family((S.LEVEL, S.LEVEL, S.SLOPE), clock=0.1, spectral=True),
     Family((S.LEVEL,), (0, 0.5), single=0.8, clock=0.35, spectral=True),
 )
+ON_MAGNITUDES = (
+    Family((S.LEVEL,), single=0.6, magnitude=True),
+    Family((S.SHAPE, S.SLOPE, S.SLOPE), FINE, single=0.4, magnitude=True),
+    Family(MIXED, COARSE, standard=True, magnitude=True),
+    Family((S.HIGH, S.LOW, S.ROUGH), (0.15, 0.8), single=0.4, magnitude=True),
+)
 
 
 def draw_tests(
-    families: list[Family], threshold_sample: Batch, length: int, normalize: bool, rng: np.random.Generator
+    families: list[Family],
+    threshold_sample: Batch,
+    length: int,
+    normalize: bool,
+    rng: np.random.Generator,
+    magnitudes: int = 0,
 ) -> WordTests:
-    """A group for each entry of `families`, in which equal entries are neighbours. Windows reach `length`."""
-    channel, source, standard, level, lag = _draw_taps(families, threshold_sample.channels, length, rng)
+    """A group for each entry of `families`, in which equal entries are neighbours. Windows reach `length`.
+
+    The sample's last channels are `magnitudes`, one for every three of the others.
+    """
+    axes = threshold_sample.channels - magnitudes
+    channel, source, standard, level, lag = _draw_taps(families, axes, length, rng)
+    if magnitudes:
+        turned = np.array([family.magnitude for family in families], bool)
+        channel[turned] = axes + channel[turned] * magnitudes // axes
     if normalize:
         source[source == S.LEVEL] = S.SHAPE
         standard[:] = True

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints, Singles
+from wavewords.engine.arrays import Floats, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.classifiers.ridge_dual import INTERCEPT, FeatureScaler, RidgeProblem, gram_of
 from wavewords.engine.context import FitContext
 from wavewords.engine.folds import Folds
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.drift import drifted
-from wavewords.engine.multibrief.families import FAMILIES, centre_and_gain, draw_tests
+from wavewords.engine.multibrief.families import FAMILIES, ON_MAGNITUDES, Family, centre_and_gain, draw_tests
+from wavewords.engine.multibrief.magnitudes import AXES, has_sensors, with_magnitudes
 from wavewords.engine.multibrief.spectrum import frame_for, spectra
 from wavewords.engine.multibrief.vectorizer import MultiBriefVectorizer
 from wavewords.engine.multibrief.views.trial import best_view
@@ -36,18 +37,24 @@ def learn_vectorizer(
     rows = rng.permutation(len(batch))[:THRESHOLD_SAMPLE]
     sample = batch.take(rows)
 
+    # Magnitudes depend on each axis's level and gain, and on a few series a trial cannot tell if they help.
+    sensors = not normalize and len(batch) >= PROOF and has_sensors(sample)
+    families = ON_MAGNITUDES + FAMILIES if sensors else FAMILIES
+
     def draw_plain(shares: Floats, count: int) -> MultiBriefVectorizer:
         ends = np.round(shares.cumsum() / shares.sum() * count).astype(np.int64)
-        return _draw(np.diff(ends, prepend=0), batch, sample, normalize, rng)
+        return _draw(
+            [families[n] for n in np.searchsorted(ends, range(count), "right")], batch, sample, normalize, rng
+        )
 
-    even = np.ones(len(FAMILIES))
+    even = np.ones(len(families))
     if folds is None or not len((problem := RidgeProblem.sample(folds, TRIAL_SERIES)).tested):
         return draw_plain(even, groups)
     best = best_view(rows, problem, folds, context)
     if best and best.errors.solved:
         return best.candidate.draw(groups, sample, folds.y[rows], rng)
 
-    trial = _Trial(draw_plain(even, TRIAL_GROUPS * len(FAMILIES)), batch.take(problem.rows), problem, context)
+    trial = _Trial(draw_plain(even, TRIAL_GROUPS * len(even)), batch.take(problem.rows), problem, context)
     shares = trial.shares(folds)
     viewed = round(groups * best.share_beside(trial.blend(shares))) if best else 0
     if not (best and viewed):
@@ -59,18 +66,20 @@ def learn_vectorizer(
 
 
 def _draw(
-    groups: Ints, batch: Batch, threshold_sample: Batch, normalize: bool, rng: np.random.Generator
+    families: list[Family], batch: Batch, threshold_sample: Batch, normalize: bool, rng: np.random.Generator
 ) -> MultiBriefVectorizer:
-    families = [family for family, count in zip(FAMILIES, groups, strict=True) for _ in range(count)]
     length = int(np.median(batch.lengths))
-    frame = frame_for(length)
-    sample_spectra = spectra(threshold_sample, centre_and_gain(threshold_sample)[1], frame)
+    frame, gain = frame_for(length), centre_and_gain(threshold_sample)[1]
+    sensors = len(gain) // AXES if any(family.magnitude for family in families) else 0
+    sample_in_time = with_magnitudes(threshold_sample, gain, sensors)
+    sample_spectra = spectra(threshold_sample, gain, frame)
     return MultiBriefVectorizer(
-        draw_tests([f for f in families if not f.spectral], threshold_sample, length, normalize, rng),
+        draw_tests([f for f in families if not f.spectral], sample_in_time, length, normalize, rng, sensors),
         draw_tests([f for f in families if f.spectral], sample_spectra, frame // 2, normalize, rng),
         frame,
         int(batch.lengths.min()),
         int(batch.lengths.max()),
+        sensors,
     )
 
 
@@ -93,13 +102,13 @@ class _Trial:
             return _solved(self.problem.solve(self.blend(shares), TRIAL_PENALTY).scores, self.problem, folds)
 
         # Steadiness must not cost accuracy: the classes may differ in the very gain or offset that drifts.
-        if solves(np.ones(len(FAMILIES))) and solves(steady := self._steadiest()):
+        if solves(np.ones(len(self.grams))) and solves(steady := self._steadiest()):
             return steady
         return self._most_accurate()
 
     def _most_accurate(self) -> Floats:
         """From equal shares, a few steps down the held-out error. More steps would fit the trial's noise."""
-        shares = np.ones(len(FAMILIES))
+        shares = np.ones(len(self.grams))
         for _ in range(STEPS):
             solution = self.problem.solve(self.blend(shares), TRIAL_PENALTY)
             slopes = np.tensordot(self.grams, self.problem.gradient(solution)) / (

@@ -11,6 +11,7 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.explain.frequencies import BandRelevance
 from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.count import WORDS
+from wavewords.engine.multibrief.magnitudes import AXES, credit_axes, with_magnitudes
 from wavewords.engine.multibrief.relevance import spread_worth
 from wavewords.engine.multibrief.spectrum import LONGEST_FRAME, bin_edges, spectra
 from wavewords.engine.multibrief.word_tests import WordTests
@@ -29,17 +30,19 @@ class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
     frame: Annotated[int, Field(ge=2, le=LONGEST_FRAME, multiple_of=2)]
     shortest: Annotated[int, Field(ge=1, le=1 << 40)]
     longest: Annotated[int, Field(ge=1, le=1 << 40)]
+    magnitudes: Annotated[int, Field(ge=0)] = 0  # channels that only the groups in time read
 
     def check(self) -> None:
         require(0 < self.size <= MOST_GROUPS * WORDS, "the number of groups is out of range")
         require(0 < self.channel_count == len(self.on_spectrum.gain), "the spectrum has other channels")
+        require(AXES * self.magnitudes <= self.channel_count, "a magnitude has no axes")
         require(self.shortest <= self.longest, "the shortest series is longer than the longest")
         require(self.in_time.pad <= self.longest + 16, "a test reads far outside the series")
         require(self.on_spectrum.pad <= self.frame + 16, "a test reads far outside the spectrum")
 
     @property
     def channel_count(self) -> int:
-        return len(self.in_time.gain)
+        return len(self.in_time.gain) - self.magnitudes
 
     @property
     def encoding(self) -> str:
@@ -58,13 +61,13 @@ class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
         dtype = np.uint16 if max(batch.lengths.tolist(), default=0) < 1 << 16 else np.uint32
         counts = np.zeros((len(batch), self.size // WORDS, WORDS), dtype)
         if self.in_time.groups:
-            self.in_time.count(batch, counts, 0)
+            self.in_time.count(self._with_magnitudes(batch), counts, 0)
         if self.on_spectrum.groups:
             self.on_spectrum.count(self.spectra(batch), counts, self.in_time.groups)
         return counts.reshape(len(batch), self.size)
 
     def spectra(self, batch: Batch) -> Batch:
-        return spectra(batch, self.in_time.gain, self.frame)
+        return spectra(batch, self.in_time.gain[: batch.channels], self.frame)
 
     def features(self, vectors: Array, lengths: Ints) -> Singles:
         """Rescales the counts to the nearest trained length, then takes square roots."""
@@ -75,7 +78,8 @@ class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
         in_time, on_spectrum = self._worth(batch, weights)
         by_bin = spread_worth(self.on_spectrum, self.spectra(batch).values, on_spectrum)
         by_channel = by_bin.sum(axis=1, keepdims=True)  # each bin reads the whole of its channel
-        return np.asarray(spread_worth(self.in_time, batch.values, in_time) + by_channel / series.shape[1])
+        by_sample = spread_worth(self.in_time, self._with_magnitudes(batch).values, in_time)
+        return np.asarray(credit_axes(by_sample, series) + by_channel / series.shape[1])
 
     def band_relevance(self, series: Floats, weights: Singles) -> BandRelevance | None:
         if not self.on_spectrum.groups:
@@ -84,6 +88,9 @@ class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
         spectrum = self.spectra(batch).values
         by_bin = spread_worth(self.on_spectrum, spectrum, self._worth(batch, weights)[1])
         return BandRelevance(bin_edges(self.frame), by_bin)
+
+    def _with_magnitudes(self, batch: Batch) -> Batch:
+        return with_magnitudes(batch, self.in_time.gain, self.magnitudes)
 
     def _worth(self, batch: Batch, weights: Singles) -> list[Floats]:
         """The worth of one occurrence of each word, as (groups, words): in time, and on the spectrum."""
