@@ -72,6 +72,14 @@ def impatient(tmp_path_factory):
         yield server
 
 
+def test_a_classification_comes_in_one_piece_and_may_close_the_connection(server, connect):
+    server.classify("m", UP)
+    for _ in range(20):
+        connection = connect(server, head(len(BODY), b"Connection: close\r\n") + BODY)
+        assert json.loads(connection.recv(9999).partition(b"\r\n\r\n")[2])["label"] == "up"
+        assert read_all(connection) == b""
+
+
 def test_an_offer_to_upgrade_is_ignored_however_the_body_comes(server, connect):
     connection = connect(server, head(len(BODY), OFFER + b"Expect: 100-continue\r\n"))
     assert connection.recv(99).startswith(b"HTTP/1.1 100")

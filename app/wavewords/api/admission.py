@@ -21,7 +21,7 @@ class Places:
         self.limit = settings.max_in_flight // 8 + 8 if role == "public" else settings.max_in_flight
         self.taken: set[Place] = set()
 
-    def take(self, receive: Receive) -> "Place":
+    def take(self, receive: Receive, *, arrived: bool = False) -> "Place":
         """Admit a request, if need be in place of the one whose body is furthest behind the least rate."""
         if len(self.taken) >= self.limit:
             slowest = max(self.taken, key=Place.lag)
@@ -31,15 +31,16 @@ class Places:
                 )
             slowest.expire()
             self.taken.remove(slowest)
-        return Place(receive, self)
+        return Place(receive, self, arrived)
 
 
 class Place:
     """A request in flight. Its body may lag `min_body_rate` by at most `body_timeout_seconds`."""
 
-    def __init__(self, receive: Receive, places: Places) -> None:
+    def __init__(self, receive: Receive, places: Places, arrived: bool) -> None:
+        """A body that has `arrived` whole needs no timer."""
         self._receive, self._taken, self._settings = receive, places.taken, places.settings
-        self._lag, self._more = 0.0, True
+        self._lag, self._more = 0.0, not arrived
         self._waiting: tuple[float, asyncio.Timeout] | None = None  # since when, and what ends the wait
 
     def __enter__(self) -> Self:

@@ -36,6 +36,27 @@ def fit_to_open_files(settings: Settings) -> Settings:
     return settings.model_copy(update={"max_connections": connections, "max_in_flight": in_flight})
 
 
+class _OneWrite:
+    """Stands in for the transport, and sends a reply's head together with its body.
+
+    uvicorn writes them apart, and the second packet costs a tenth of a /classify call.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+
 class HttpConnection(HttpToolsProtocol):
     """One client's socket. It is idle whenever no request of its own is being answered."""
 
@@ -91,6 +112,12 @@ class HttpConnection(HttpToolsProtocol):
             self._replay = b"\r\n".join([*lines, b"", b""])
             return
         super().on_headers_complete()
+        # Its reply is never streamed, so a body always follows the head at once.
+        if (self.scope["method"], self.scope["path"]) == (
+            "POST",
+            "/classify",
+        ) and not self.expect_100_continue:
+            self.cycle.transport = _OneWrite(self.transport)  # type: ignore[assignment]
         self._in_headers, self._header_bytes, self._idle_deadline = False, 0, math.inf
         self._idle.pop(self, None)
 
@@ -100,6 +127,7 @@ class HttpConnection(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         if not self._replay:
+            self.scope["body_arrived"] = True  # type: ignore[typeddict-unknown-key]
             super().on_message_complete()
 
     def on_response_complete(self) -> None:

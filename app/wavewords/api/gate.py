@@ -52,7 +52,9 @@ class Gate:
             await send(message)
 
         try:
-            with self.places[self.keys.authorize(scope)].take(receive) as place:
+            with self.places[self.keys.authorize(scope)].take(
+                receive, arrived="body_arrived" in scope
+            ) as place:
                 if path == self.shortcut.path and scope["method"] == "POST":
                     scope["route"] = self.shortcut
                     response = await self.shortcut.endpoint(Request(scope, place.receive))
