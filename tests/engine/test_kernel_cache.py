@@ -2,6 +2,9 @@
 
 import shutil
 import struct
+import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
 import numba
@@ -80,3 +83,16 @@ def test_a_server_and_its_trainer_mend_their_cache(server, start, tmp_path):
     own.train("m", up_and_zig())
     assert own.await_ready().classify("m", UP)["label"] == "up"
     assert {path.suffix for path in damaged if path.stat().st_size} == {".nbi", ".nbc"}
+
+
+def test_cached_kernels_run_without_numbas_compiler():
+    code = """
+import sys, numpy as np
+from tests.engine.fitting import fitted
+bundle = fitted(np.eye(40), np.arange(40) % 2)
+print(bundle.explain(np.eye(40)[:1], 0).shape, "numba.cpython.heapq" in sys.modules)
+"""
+    run = partial(
+        subprocess.check_output, [sys.executable, "-c", code], text=True, cwd=Path(__file__).parents[2]
+    )
+    assert "(1, 40) False" in run() or "(1, 40) False" in run()  # the first may have had to compile

@@ -1,5 +1,7 @@
 """The command line. Its modules import the numeric libraries only once a command runs."""
 
+import atexit
+import gc
 import sys
 
 from wavewords.cli.commands import app
@@ -11,6 +13,9 @@ FAILED, UNAVAILABLE = 1, 3  # 2 is a mistake in the command line itself
 
 
 def main() -> None:
+    # Most of a short command goes to imports, whose objects all live on: searching them for cycles is waste.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="wavewords")
     except WavewordsError as error:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 
@@ -17,6 +18,11 @@ class CheckedCache(FunctionCache):  # type: ignore[misc]
         super().__init__(loop)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Starts numba's runtime alone. Its own method first imports the whole compiler."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]

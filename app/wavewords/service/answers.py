@@ -7,6 +7,7 @@ from wavewords import metrics
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
 from wavewords.engine.explain.occlusion import MOST_PATCHES
+from wavewords.engine.vectorizer import CHUNK
 from wavewords.errors import InvalidInput
 from wavewords.inputs.dataset import Reading
 from wavewords.inputs.read import read_batch, read_series
@@ -78,7 +79,7 @@ def predict(loaded: LoadedModel, batch: Batch, vectors: bool, settings: Settings
     bundle = loaded.model.bundle
     width = len(loaded.keys) + vectors * bundle.vectorizer.size
     settings.enforce("max_reply_values", len(batch) * width, "The reply's number of values")
-    answers = bundle.answer(batch, vectors=vectors, threads=settings.cores if len(batch) > 1 else 1)
+    answers = bundle.answer(batch, vectors=vectors, threads=settings.cores if len(batch) > CHUNK else 1)
     counts: dict[str, int] = {}
     for number in answers.classes.tolist():  # a Counter is slow to make, for one series
         key = loaded.keys[number]
