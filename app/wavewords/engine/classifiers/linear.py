@@ -9,7 +9,7 @@ from wavewords.engine.arrays import Floats, Singles
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.jit import kernel
 
-Four = tuple[np.float32, np.float32, np.float32, np.float32]
+SPAN = 2048  # features at a time: the weights of four classes then stay in the nearest cache
 
 
 @dataclass(frozen=True)
@@ -28,31 +28,23 @@ class Linear(Classifier, kind="linear"):
 @kernel(fastmath={"reassoc", "contract"})
 def dot_rows(left: Singles, right: Singles) -> Floats:
     """`left @ right.T`. Unlike BLAS, it sums a row the same way alone and in a batch, on one thread."""
-    products = np.empty((len(left), len(right)))
-    last_row, last_class = len(left) - 1, len(right) - 1
-    # Four rows by four, so that each value is fetched a quarter as often. Past the end, the last is repeated.
-    for j0 in range(0, len(right), 4):
-        j1, j2, j3 = min(j0 + 1, last_class), min(j0 + 2, last_class), min(j0 + 3, last_class)
-        for i0 in range(0, len(left), 4):
-            rows = i0, min(i0 + 1, last_row), min(i0 + 2, last_row), min(i0 + 3, last_row)
-            a = b = c = d = (np.float32(0), np.float32(0), np.float32(0), np.float32(0))
-            for k in range(left.shape[1]):
-                weights = right[j0, k], right[j1, k], right[j2, k], right[j3, k]
-                a, b = (
-                    _add_products(a, left[rows[0], k], weights),
-                    _add_products(b, left[rows[1], k], weights),
-                )
-                c, d = (
-                    _add_products(c, left[rows[2], k], weights),
-                    _add_products(d, left[rows[3], k], weights),
-                )
-            for n, sums in enumerate((a, b, c, d)):
-                i = rows[n]
-                products[i, j0], products[i, j1], products[i, j2], products[i, j3] = sums
+    products, last = np.zeros((len(left), len(right))), len(right) - 1
+    for start in range(0, left.shape[1], SPAN):
+        span = slice(start, start + SPAN)
+        for j in range(0, len(right), 4):  # four at a time, so that `left` is fetched a quarter as often
+            w0, w1 = right[j, span], right[min(j + 1, last), span]
+            w2, w3 = right[min(j + 2, last), span], right[min(j + 3, last), span]
+            for i in range(len(left)):
+                row = left[i, span]
+                a = b = c = d = np.float32(0)
+                for k in range(len(row)):
+                    a, b, c, d = (
+                        a + row[k] * w0[k],
+                        b + row[k] * w1[k],
+                        c + row[k] * w2[k],
+                        d + row[k] * w3[k],
+                    )
+                for n, total in enumerate((a, b, c, d)):
+                    if j + n <= last:
+                        products[i, j + n] += total
     return products
-
-
-@kernel(inline="always")
-def _add_products(sums: Four, value: np.float32, weights: Four) -> Four:
-    a, b, c, d = sums
-    return a + value * weights[0], b + value * weights[1], c + value * weights[2], d + value * weights[3]

@@ -95,12 +95,18 @@ def run_tests(
     bank: Singles, places: Ints, thresholds: Singles, group: int, moments: int, masks: Array
 ) -> None:
     """Sets `masks`, which is (blocks of moments, tests), to a group's answers."""
-    for k in range(BITS):
-        a, b, threshold = places[group, k, 0], places[group, k, 1], thresholds[group, k]
+
+    def test(k: int) -> tuple[int, int, float]:
+        return places[group, k, 0], places[group, k, 1], thresholds[group, k]
+
+    def answers(one: tuple[int, int, float], block: int) -> Any:
+        return exceeds_by(load(bank, one[0] + block * LANES), load(bank, one[1] + block * LANES), one[2])
+
+    for k in range(0, BITS, 3):  # three at a time keep the processor busy while it waits for memory
+        a, b, c = test(k), test(k + 1), test(k + 2)
         for block in range((moments + LANES - 1) // LANES):
-            masks[block, k] = exceeds_by(
-                load(bank, a + block * LANES), load(bank, b + block * LANES), threshold
-            )
+            masks[block, k], masks[block, k + 1] = answers(a, block), answers(b, block)
+            masks[block, k + 2] = answers(c, block)
 
 
 @kernel(inline="always")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wavewords.engine.arrays import Floats, Ints
+from wavewords.engine.arrays import Array, Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.bank import clipped, mean_and_spread
@@ -19,8 +19,8 @@ def frame_for(length: int) -> int:
 def spectra(batch: Batch, gain: Floats, frame: int) -> Batch:
     """Welch's estimate of the amplitude's square root, in `frame // 2` bins whatever a series' length."""
     power = mean_power(batch, gain, frame, TAPER)
-    power += power.sum(axis=2, keepdims=True) * (FLOOR / power.shape[2])
-    return as_batch(np.sqrt(np.sqrt(power, out=power), out=power))
+    _take_fourth_roots(power)
+    return as_batch(power)
 
 
 def mean_power(batch: Batch, gain: Floats, frame: int, taper: float) -> Floats:
@@ -32,7 +32,7 @@ def mean_power(batch: Batch, gain: Floats, frame: int, taper: float) -> Floats:
 def frame_power(batch: Batch, gain: Floats, frame: int, taper: float) -> tuple[Floats, Ints]:
     """(channels, frames, bins) without the bin at zero, and where each series' frames begin."""
     frames, firsts = _cut_frames(batch.values, batch.starts, batch.lengths, gain, frame, taper)
-    return np.abs(np.fft.rfft(frames)[..., 1:]) ** 2, firsts
+    return _power(np.fft.rfft(frames)), firsts
 
 
 def bin_edges(frame: int) -> Floats:
@@ -43,7 +43,29 @@ def bin_edges(frame: int) -> Floats:
 def as_batch(values: Floats) -> Batch:
     """From (channels, series, length)."""
     channels, count, length = values.shape
-    return Batch(values.reshape(channels, -1), np.arange(0, count * length, length), np.full(count, length))
+    starts = np.arange(0, count * length, length)
+    return Batch(values.reshape(channels, -1), starts, np.array([length]).repeat(count))
+
+
+@kernel()
+def _power(transforms: Array) -> Floats:
+    power = np.empty((*transforms.shape[:2], transforms.shape[2] - 1))
+    for channel, n in np.ndindex(power.shape[:2]):
+        for j in range(power.shape[2]):
+            value = transforms[channel, n, j + 1]
+            power[channel, n, j] = value.real * value.real + value.imag * value.imag
+    return power
+
+
+@kernel(fastmath={"reassoc"})
+def _take_fourth_roots(power: Floats) -> None:
+    """In place, above the floor."""
+    for channel, i in np.ndindex(power.shape[:2]):
+        bins, total = power[channel, i], 0.0
+        for j in range(len(bins)):
+            total += bins[j]
+        for j in range(len(bins)):
+            bins[j] = np.sqrt(np.sqrt(bins[j] + total * (FLOOR / len(bins))))
 
 
 @kernel()
@@ -54,9 +76,14 @@ def _cut_frames(
     firsts = np.zeros(len(starts) + 1, np.int64)
     for i in range(len(starts)):
         firsts[i + 1] = firsts[i] + (1 if lengths[i] <= frame else (2 * lengths[i] - 1) // frame)
-    frames = np.zeros((len(gain), firsts[-1], frame))
+    frames, window = np.zeros((len(gain), firsts[-1], frame)), np.empty(0)
     for i in range(len(starts)):
         span, count = min(lengths[i], frame), firsts[i + 1] - firsts[i]
+        if len(window) != span:
+            window = np.empty(span)
+            for t in range(span):
+                edge = max(0.0, 1 - min(2 * t + 1, 2 * (span - t) - 1) / (taper * span))
+                window[t] = (1 - edge**2) ** 2
         for channel in range(len(gain)):
             samples = values[channel, starts[i] : starts[i] + lengths[i]]
             mean, weight = mean_and_spread(samples, gain[channel])[0], 1 / np.sqrt(span * count)
@@ -64,6 +91,5 @@ def _cut_frames(
                 piece = samples[n * (lengths[i] - span) // max(count - 1, 1) :]
                 out = frames[channel, firsts[i] + n]
                 for t in range(span):
-                    edge = max(0.0, 1 - min(2 * t + 1, 2 * (span - t) - 1) / (taper * span))
-                    out[t] = clipped((piece[t] - mean) * gain[channel]) * (1 - edge**2) ** 2 * weight
+                    out[t] = clipped((piece[t] - mean) * gain[channel]) * window[t] * weight
     return frames, firsts[:-1]
