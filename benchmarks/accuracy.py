@@ -25,7 +25,7 @@ from wavewords.engine.method import Method
 from wavewords.engine.methods import choose_method
 from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import CHUNK
-from wavewords.inputs.samples import repair
+from wavewords.inputs.prepare.samples import repair
 
 Row = dict[str, float]
 

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from tests.inputs.helpers import train
+from wavewords.inputs.headers import meaning
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.traces.roles import meaning
 
 PAGE = (Path(__file__).parents[2] / "docs/data.md").read_text(encoding="utf-8")
 

@@ -82,8 +82,10 @@ def test_one_model_learns_from_many_devices_and_knows_them_apart():
 
 
 def test_payload_files_take_a_label_each():
-    data = train(files(json.dumps(thingsboard()), json.dumps(thingsboard(Z, X))), ["ok", "worn"])
-    assert labels(data) == ["ok", "worn"]
+    data = train(
+        files(json.dumps(thingsboard()), *[json.dumps(thingsboard(Z, X))] * 2), ["ok", "worn", "worn"]
+    )
+    assert labels(data) == ["ok", "worn", "worn"]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_payload_files_take_a_label_each():
         ([*senml(), {"n": "x", "v": 1, "must_": 1}], "record 8: 'must_'"),
         ([{"bver": 11}, *senml()], "'bver'"),
         ([*senml(), {"bt": 0, "n": "x", "v": 1}], "relative"),
-        ([*senml(), {"n": "x", "t": 0.04, "vb": True}], "channel 'x', sample 4"),
+        ([*senml(), {"n": "x", "t": 0.04, "vb": True}], "field 'x', step 4: expected a number, got true"),
         ([{"n": name, "v": value} for value in X for name in "xz"], "too coarse"),
     ],
 )

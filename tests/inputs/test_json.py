@@ -7,9 +7,10 @@ from pydantic import ValidationError
 
 from tests.inputs.helpers import LIMITS, batch, labels, model, recording, refusal, series, train, values
 from wavewords.errors import InvalidInput
+from wavewords.inputs.arrays import read_arrays, signature_of
 from wavewords.inputs.dataset import Signature
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.read import match_labels, read_arrays, signature_of
+from wavewords.inputs.read import match_labels
 
 NAN = float("nan")
 X, Z = [1, 2, 3, 4], [9.5, 8.5, 7.5, 6.5]
@@ -26,6 +27,8 @@ XZ = model(4, "xz")
         [{"time": at / 100, "x": X[at], "z": Z[at]} for at in (2, 0, 3, 1)],
         {"timestamp": [f"2024-05-01T10:00:0{at}Z" for at in range(4)], "x": X, "z": Z},
         np.array([X, Z]),
+        [X, list(map(str, Z))],
+        [{"z": str(z), "x": str(x)} for x, z in zip(X, Z, strict=True)],
         [np.array(X), Z],
     ],
 )
@@ -61,10 +64,10 @@ def test_gaps_are_interpolated_and_padding_is_dropped():
         ([X, [1, None, None, None]], "channel 1: 3 of 4"),
         ([[None] * 4] * 2, "channel 0: 4 of 4"),
         ([X, [1, True, 2, 3]], "channel 1, sample 1: expected a number or null, got true"),
-        ({"x": X, "z": [1, "2", 3, 4]}, "channel 'z', sample 1"),
+        ({"x": X, "z": [1, "two", 3, 4]}, "channel 'z', sample 1"),
         ([X, [1, 2, float("inf"), 3]], "channel 1, sample 2"),
         ([X, [1, 2, -1.1e100, 3]], "channel 1, sample 2"),
-        ([X, [1, 2, 10**400, 3]], "channel 1: expected a finite number"),
+        ([X, [1, 2, 10**400, 3]], "channel 1, sample 2: expected a finite number"),
         ([X, Z[:3]], "expected 4 samples"),
         ([[1, 2]] * 4, "shape (4, 2)"),
         ([[1], [2]], "accepts 2 to 8"),

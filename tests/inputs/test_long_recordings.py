@@ -1,18 +1,21 @@
 """Recordings that are worked on in pieces: the same answers, in little more memory than the data takes."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.inputs.helpers import LIMITS, model, refusal
-from wavewords.inputs.context import Context
+from wavewords.inputs.budget import Budget
+from wavewords.inputs.data.recording import Clock, Recording, RunLengthColumn
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.recordings.order import pace
-from wavewords.inputs.recordings.timeline import timeline
-from wavewords.inputs.samples import interpolate, repair
-from wavewords.inputs.traces.clock import Clock
-from wavewords.inputs.traces.trace import PIECE, Marks, Trace
+from wavewords.inputs.pieces import PIECE
+from wavewords.inputs.prepare.order import in_order
+from wavewords.inputs.prepare.pace import sort_and_measure
+from wavewords.inputs.prepare.runs import make_even, split
+from wavewords.inputs.prepare.samples import interpolate, repair
+from wavewords.inputs.schema.task import Task
 from wavewords.limits import Limits
 
 ROWS = 32 * PIECE
@@ -20,20 +23,21 @@ STEPS = np.arange(ROWS)
 
 
 def ramp(*, missing=None, ticks=None, **more):
-    """A trace at 100 Hz whose samples are their own times."""
+    """A recording at 100 Hz whose samples are their own times."""
     values = (STEPS if ticks is None else ticks).astype(float)
     if missing is not None:
         values[missing] = np.nan
-    return Trace("f", values[None], clock=None if ticks is None else Clock(ticks.copy(), 100), **more)
+    return Recording("f", values[None], clock=None if ticks is None else Clock(ticks.copy(), 100), **more)
 
 
 def shuffled(steps):
     return np.random.default_rng(0).permutation(steps)
 
 
-def prepare(trace, limits=LIMITS):
-    context = Context(Layout(), limits, model())
-    return timeline(pace(trace, context), 100, context, window=64)
+def prepare(recording, limits=LIMITS):
+    one, budget = sort_and_measure(recording, Task(Layout(), limits, model())), Budget(limits)
+    values, runs = make_even(one, split(one, 100, 64, budget), 100, budget)
+    return SimpleNamespace(recording=one.recording, values=values, runs=runs)
 
 
 def peak(work):
@@ -57,9 +61,9 @@ UNTIDY = {
 
 @pytest.mark.parametrize("case", UNTIDY)
 def test_an_untidy_recording_is_mended_in_less_memory_than_it_takes(case):
-    trace = UNTIDY[case]()
-    size = trace.values.nbytes + (trace.clock.ticks.nbytes if trace.clock else 0)
-    line, used = peak(lambda: prepare(trace))
+    recording = UNTIDY[case]()
+    size = recording.values.nbytes + (recording.clock.ticks.nbytes if recording.clock else 0)
+    line, used = peak(lambda: prepare(recording))
     (run,) = line.runs
     np.testing.assert_allclose(line.values[0, : run.grid.length], STEPS, atol=1e-6)
     assert used < 0.75 * size
@@ -68,9 +72,11 @@ def test_an_untidy_recording_is_mended_in_less_memory_than_it_takes(case):
 def test_sources_that_take_turns_are_parted_in_less_memory_than_they_take():
     ticks = STEPS // 200 * 100 + STEPS % 100
     codes = STEPS // 100 % 2
-    trace = ramp(ticks=ticks, sources=Marks.of(codes, ["a", "b"]), labels=Marks.of(codes, [1, 2]))
-    line, used = peak(lambda: prepare(trace))
-    assert [(line.trace.sources.at(r.first), line.trace.labels.at(r.first)) for r in line.runs] == [
+    recording = ramp(
+        ticks=ticks, sources=RunLengthColumn.of(codes, ["a", "b"]), labels=RunLengthColumn.of(codes, [1, 2])
+    )
+    line, used = peak(lambda: prepare(recording))
+    assert [(line.recording.sources.at(r.first), line.recording.labels.at(r.first)) for r in line.runs] == [
         ("a", 1),
         ("b", 2),
     ]
@@ -81,9 +87,9 @@ def test_sources_that_take_turns_are_parted_in_less_memory_than_they_take():
 def test_sorting_keeps_rows_whole_and_those_of_one_time_in_order():
     steps = STEPS[: 3 * PIECE]
     ticks = shuffled(steps * 9 // 10)
-    trace = Trace("f", np.stack([steps + 0.1, -steps / 3]), clock=Clock(ticks.copy(), 100))
-    expected = trace.values[:, np.argsort(ticks, kind="stable")]
-    assert np.array_equal(pace(trace, Context(Layout(), LIMITS)).trace.values, expected)
+    recording = Recording("f", np.stack([steps + 0.1, -steps / 3]), clock=Clock(ticks.copy(), 100))
+    expected = recording.values[:, np.argsort(ticks, kind="stable")]
+    assert np.array_equal(in_order(recording, LIMITS)[0].values, expected)
 
 
 def test_a_hole_across_pieces_is_one_gap():
@@ -109,12 +115,12 @@ def test_a_whole_series_is_repaired_in_one_copy():
     "make",
     [
         lambda: ramp(ticks=STEPS + STEPS // 3 * 100),
-        lambda: ramp(ticks=shuffled(STEPS), labels=Marks.of(STEPS * 2 // ROWS, ["a", "b"])),
+        lambda: ramp(ticks=shuffled(STEPS), labels=RunLengthColumn.of(STEPS * 2 // ROWS, ["a", "b"])),
     ],
     ids=["gaps", "labels that sorting mixes"],
 )
 def test_countless_changes_are_refused_before_the_memory_is_spent(make):
-    trace = make()
-    said, used = peak(lambda: refusal(prepare, trace, Limits(max_changes=1000)))
+    recording = make()
+    said, used = peak(lambda: refusal(prepare, recording, Limits(max_changes=1000)))
     assert "WAVEWORDS_MAX_CHANGES" in said
     assert used < 0.75 * 16 * ROWS

@@ -75,8 +75,8 @@ def test_numbered_channels_are_never_read_as_a_series_in_each_row():
 
 @pytest.mark.parametrize("header", [[], [[f"s{n}" for n in range(9)]]])
 def test_a_file_with_a_label_of_its_own_is_one_recording(header):
-    samples = noise(2, 100, 9)
-    found = train(files(*(csv([*header, *one]) for one in samples)), ["a", "b"])
+    samples = noise(4, 100, 9)
+    found = train(files(*(csv([*header, *one]) for one in samples)), list("abab"))
     assert values(found) == samples.transpose(0, 2, 1).tolist()
 
 
@@ -88,22 +88,27 @@ def test_numbered_samples_are_a_series_in_each_row(stem, length):
 
 
 def test_a_lone_column_with_decimal_commas_is_one_channel_or_a_question():
-    assert values(train(files("0,013\n-0,5\n1,5\n", "2,5\n3,05\n1,5\n"), ["a", "b"]))[0] == [
+    assert values(train(files("0,013\n-0,5\n1,5\n", "2,5\n3,05\n1,5\n"), ["a", "b"], rows="steps"))[0] == [
         [0.013, -0.5, 1.5]
     ]
     unclear = "1,5\n2,5\n3,5\n"
     assert "`decimal`" in refusal(train, files(unclear, unclear), ["a", "b"])
-    assert values(train(files(unclear, unclear), ["a", "b"], decimal="comma"))[0] == [[1.5, 2.5, 3.5]]
-    assert values(train(files(unclear, unclear), ["a", "b"], decimal="point"))[0] == [[1, 2, 3], [5, 5, 5]]
+    assert values(train(files(unclear, unclear), ["a", "b"], decimal="comma", rows="steps"))[0] == [
+        [1.5, 2.5, 3.5]
+    ]
+    assert values(train(files(unclear, unclear), ["a", "b"], decimal="point", rows="steps"))[0] == [
+        [1, 2, 3],
+        [5, 5, 5],
+    ]
 
 
 @pytest.mark.parametrize("index", [False, True])
 @pytest.mark.parametrize("channels", [2, 3])
 def test_the_header_and_index_of_pandas_are_not_samples(index, channels):
-    samples = noise(2, 50, channels)
-    found = train(files(*(pd.DataFrame(one).to_csv(index=index) for one in samples)), ["a", "b"])
+    samples = noise(4, 50, channels)
+    found = train(files(*(pd.DataFrame(one).to_csv(index=index) for one in samples)), list("abab"))
     assert values(found) == samples.transpose(0, 2, 1).tolist()
-    lone = train(files(*(pd.Series(one[:, 0]).to_csv() for one in samples)), ["a", "b"])
+    lone = train(files(*(pd.Series(one[:, 0]).to_csv() for one in samples)), list("abab"))
     assert values(lone) == samples.transpose(0, 2, 1)[:, :1].tolist()
 
 

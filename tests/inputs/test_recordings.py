@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.inputs.helpers import batch, labels, model, noise, recording, refusal, series, table, train, values
-from wavewords.inputs.recordings.resample import Grid, resample
+from wavewords.inputs.prepare.resample import SampleGrid, resample
 
 NS = 1_700_000_000_123_456_789
 X100 = model(10, "x", rate=100)
@@ -76,7 +76,7 @@ def test_lowering_the_rate_keeps_slow_tones_and_removes_those_that_would_fold_do
 def test_resampling_in_place_gives_what_resampling_a_copy_does(ratio):
     count = 150_000
     ticks = np.sort(np.random.default_rng(0).integers(0, count * 1000, count))
-    grid = Grid(count, int(count / ratio), 1000 * ratio, ticks)
+    grid = SampleGrid(count, int(count / ratio), 1000 * ratio, ticks, smoothing=max(ratio, 1))
     memory, apart = noise(2, 2 * count), np.empty((2, grid.length))
     if ratio <= 1:
         expected = np.interp(np.arange(grid.length) * grid.step, ticks - ticks[0], memory[0, :count])

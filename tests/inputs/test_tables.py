@@ -201,7 +201,7 @@ def test_one_file_for_each_recording():
     data = train(files(first, second), ["run", "walk"], window=4)
     assert values(data)[2] == [[4, 5, 6, 7], [0, 1, 2, 3]]
     assert (labels(data), data.sources.tolist()) == (["run", "run", "walk"], [0, 0, 1])
-    assert train(files(first, second), ["run", "walk"]).batch.lengths.tolist() == [8, 4]
+    assert train(files(first, second), ["run", "walk"], rows="steps").batch.lengths.tolist() == [8, 4]
 
 
 def test_later_files_need_no_settings_and_may_lack_the_labels():
@@ -219,10 +219,10 @@ def test_a_file_of_many_blocks_keeps_its_accents(encoding):
     assert labels(data) == NAMES * 1100
 
 
-def test_an_accent_far_into_a_file_is_utf8_or_refused():
+def test_an_accent_far_into_a_file_is_read():
     text = csv(ROWS[:1] * 6000 + ROWS)
     assert train(text).labels == NAMES[:2]
-    assert "as UTF-8" in refusal(train, text.encode("cp1252"))
+    assert train(text.encode("cp1252")).labels == NAMES[:2]
 
 
 def test_a_typographic_minus_is_a_minus():
@@ -257,9 +257,13 @@ WALK = np.cumsum(noise(400, 12), axis=0).round(3).tolist()
         ("a;1,234;2\nb;1;3\n", {}, "line 1, column 2: '1,234' could have a decimal or a thousands comma"),
         (csv([*ROWS * 60, ["idle", 1, "oops", 3]]), {}, "line 361, column 3: expected a number, got 'oops'"),
         (csv([*ROWS * 60, ["idle", 1, "1e200"]]), {}, "line 361, column 3: expected a finite number"),
-        (csv(steps(1000)) + "\n2024-02-01,idle,1,#DIV/0!", {"window": 5}, "line 1003, column 4 ('y')"),
-        (csv(steps(40)) + "2024-02-01,idle,1", {"window": 5}, "line 42: expected 4 cells, got 3"),
-        (table(label="aabb", x=range(4), y=["1.5 g"] * 4), {"window": 2}, "line 2, column 3"),
+        (csv(steps(1000)) + "\n2024-02-01,idle,1,oops", {"window": 5}, "line 1003, column 4 ('y')"),
+        (
+            with_line(csv(steps(40)), 20, "2024-02-01,idle,1"),
+            {"window": 5},
+            "line 21: expected 4 cells, got 3",
+        ),
+        (table(label="aabb", x=range(4), y=["(1.5)"] * 4), {"window": 2}, "line 2, column 3"),
         (csv([*ROWS, ["Total", *range(12)]]), {}, "line 7: 'Total'"),
         (csv(steps(40)), {"window": 5, "label_column": "state"}, "label_column 'state' is missing"),
         (csv(steps(40)), {"window": 5, "columns": "a,b"}, "gives 2 names, but there are 4 columns"),

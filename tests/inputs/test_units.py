@@ -130,7 +130,7 @@ def test_a_channel_without_a_unit_is_taken_as_it_is():
 
 def test_training_files_are_brought_to_the_first_unit():
     first, second = table(**{"x (m/s2)": SAMPLES, "y": SAMPLES}), table(**{"y": SAMPLES, "x (g)": SAMPLES})
-    data = train(files(first, second), ["a", "b"])
+    data = train(files(first, second), ["a", "b"], rows="steps")
     assert data.batch[1] == pytest.approx(np.outer([G, 1], SAMPLES))
     assert data.signature.units == ["m/s2", ""]
 
@@ -142,7 +142,11 @@ def test_a_model_remembers_a_unit_that_is_not_in_the_name():
     assert series(edge_impulse("N/A"), stored).values.tolist() == [SAMPLES]
 
 
-def test_senml_records_of_one_name_in_two_units_are_not_mixed():
-    records = senml("g")
-    records[3]["bu"] = "m/s2"
-    assert "'m/s2' here" in refusal(series, records, model(names=["x"]))
+def test_senml_records_that_differ_only_in_their_unit_are_separate_channels():
+    def pack(device):
+        readings = [("%RH", 20), ("Cel", 5)]
+        return [{"bn": device, "u": u, "t": t, "v": v + t} for t in range(4) for u, v in readings]
+
+    data = train([pack("urn:dev:ow:10e2073a01080063"), pack("urn:dev:ow:28ff4a3b01080099")], ["a", "b"])
+    assert data.signature.channel_names == ["value (%RH)", "value (Cel)"]
+    assert data.batch[1].tolist() == [[20, 21, 22, 23], [5, 6, 7, 8]]

@@ -11,7 +11,7 @@ from wavewords.api.bodies import Body, receive_body
 from wavewords.api.bulk import BulkService
 from wavewords.api.state import app_state, json_response
 from wavewords.errors import InvalidInput
-from wavewords.inputs.payloads.forms import is_one_series
+from wavewords.inputs.formats.json_series import is_one_series
 from wavewords.service import answers, timeline
 from wavewords.service.loading import LoadedModel
 from wavewords.service.requests import BatchRequest, ClassifyRequest, PredictRequest, RecordingRequest, parse

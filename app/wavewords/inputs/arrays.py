@@ -7,9 +7,10 @@ import numpy as np
 from wavewords.engine.arrays import Floats
 from wavewords.engine.batch import Batch
 from wavewords.errors import InvalidInput
+from wavewords.inputs.data.agreement import check_even
+from wavewords.inputs.data.columns import is_clean
 from wavewords.inputs.dataset import Signature
-from wavewords.inputs.names import counted
-from wavewords.inputs.samples import check_channels, check_length, is_clean, repair
+from wavewords.inputs.prepare.samples import check_channels, check_length, repair
 from wavewords.limits import Limits
 
 _SHAPES = "(series, samples), (series, channels, samples), or a list of arrays"
@@ -43,14 +44,6 @@ def signature_of(batch: Batch) -> Signature:
     return Signature(
         channels=batch.channels, shortest=int(batch.lengths.min()), longest=int(batch.lengths.max())
     )
-
-
-def check_even(channels: int, expected: int, where: str, first: str) -> None:
-    if channels != expected:
-        raise InvalidInput(
-            f"{where}: expected {counted(expected, 'channel')} as in {first}, got {channels}. "
-            "Send the same channels in every series."
-        )
 
 
 def _series(one: Any, signature: Signature | None, limits: Limits, where: str) -> Floats:

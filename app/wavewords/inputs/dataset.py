@@ -10,7 +10,7 @@ from wavewords.engine.arrays import Fingerprints, Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.report import HeldOutUnit
 from wavewords.engine.report import Label as Label
-from wavewords.inputs.layout import FASTEST, MAX_COLUMNS, MAX_NAME, SLOWEST, Layout
+from wavewords.inputs.layout import FASTEST, MAX_COLUMNS, MAX_NAME, SLOWEST, StoredLayout
 from wavewords.inputs.names import unit_of
 from wavewords.inputs.summary import Summary
 
@@ -45,7 +45,7 @@ class Signature(BaseModel):
     sample_rate: float | None = Field(None, ge=SLOWEST, le=FASTEST)
     window: Count | None = None  # in samples, for a model that was trained on recordings
     stride: Count | None = None
-    layout: Layout = Layout()
+    layout: StoredLayout = StoredLayout()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -112,7 +112,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Recording:
+class Windows:
     """The windows of one recording, in time order."""
 
     windows: Batch  # views into one buffer, at the model's rate

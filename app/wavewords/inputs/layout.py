@@ -91,6 +91,7 @@ Column = Annotated[int | str | None, BeforeValidator(_column)]
 Names = Annotated[list[str] | None, BeforeValidator(_names)]
 Span = Annotated[int | str | None, BeforeValidator(_span)]
 Rate = Annotated[Annotated[float, Field(ge=SLOWEST, le=FASTEST)] | None, BeforeValidator(_rate)]
+TimeUnit = Literal["s", "ms", "us", "ns", "min", "h", "d"]
 Line = Annotated[Annotated[int, Field(ge=1, le=10**6, strict=True)] | None, BeforeValidator(_typed)]
 Pattern = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(_path_pattern)]
 
@@ -115,7 +116,7 @@ class Layout(BaseModel):
     window: Span = Field(None, description="Cut recordings into windows of this length: 128, or 2.5s.")
     stride: Span = Field(None, description="The step from one window to the next. By default, one window.")
     sample_rate: Rate = Field(None, description="Samples a second, for data without timestamps.")
-    time_unit: Annotated[Literal["s", "ms", "us", "ns"] | None, BeforeValidator(_typed)] = Field(
+    time_unit: Annotated[TimeUnit | None, BeforeValidator(_typed)] = Field(
         None, description="The unit of timestamps, where neither their header nor their size tells."
     )
     rows: Annotated[Literal["series", "steps", "channels"] | None, BeforeValidator(_typed)] = Field(
@@ -159,11 +160,12 @@ class StoredLayout(BaseModel):
     channel_column: Column = None
     value_column: Column = None
     columns: Names = None
+    replaced_header: Names = None  # the header that `columns` stood in for
     channels: Names = None
     window: Span = None
     stride: Span = None
     sample_rate: Rate = None
-    time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    time_unit: TimeUnit | None = None
     rows: Literal["series", "steps", "channels"] | None = None
     axes: Literal["channels_first", "channels_last"] | None = None
     header: bool | None = None

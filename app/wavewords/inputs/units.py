@@ -1,18 +1,14 @@
-"""Converts a trace's channels from the units that it declares to those of the training data."""
+"""Units of measurement, and the conversions between them."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 
 import numpy as np
-
-from wavewords.errors import InvalidInput, shown
-from wavewords.inputs.names import unit_of
-from wavewords.inputs.traces.trace import Trace
 
 # What these mean on a sensor. pint knows some only as gram, gauss, coulomb and farad, which are tried next.
 _SENSOR_UNITS = {
@@ -40,37 +36,6 @@ _FACTOR = r"[^\W\d]{1,20}(?:\^-?\d)?"
 _PRODUCT = re.compile(rf"(?:{_FACTOR}|1)(?:[ */]{_FACTOR}){{0,4}}")
 
 
-def declared_units(trace: Trace) -> list[str]:
-    """Each channel's unit, by its name or else by its format; "" where there is none."""
-    blank = [""] * len(trace.values)
-    units = []
-    for name, stated in zip(trace.names or blank, trace.units or blank, strict=True):
-        units.append(unit_of(name) or stated)
-        if stated and conversion(stated, units[-1]) != (1, 0) and _is_known(_spelled(units[-1])):
-            raise InvalidInput(
-                f"{trace.where}: the channel {shown(name)} is also said to be in {shown(stated)}. "
-                "Correct one of the two."
-            )
-    return units
-
-
-def convert_units(trace: Trace, wanted: Sequence[str], owner: str) -> None:
-    """Brings the channels to the `wanted` units, which are those of `owner`, or refuses the trace."""
-    for at, (given, target) in enumerate(zip(declared_units(trace), wanted, strict=True)):
-        if not (given and target) or (line := conversion(given, target)) == (1, 0):
-            continue
-        name = shown(trace.names[at] if trace.names else at)
-        if line is None:
-            raise InvalidInput(
-                f"{trace.where}: the channel {name} is in {shown(given)}, but in {shown(target)} in {owner}, "
-                "and no conversion between them is known. Convert the samples, or spell the units alike."
-            )
-        with np.errstate(over="ignore"):  # infinity is refused later, with its place
-            trace.values[at] *= line[0]
-            trace.values[at] += line[1]
-        trace.notes.append(f"Converted {name} from {shown(given)} to {shown(target)}.")
-
-
 @lru_cache(maxsize=1024)
 def conversion(given: str, target: str) -> tuple[float, float] | None:
     """The factor and the offset from one unit to another: (1, 0) for two spellings of one unit."""
@@ -79,7 +44,7 @@ def conversion(given: str, target: str) -> tuple[float, float] | None:
         return 1, 0
     line = next(filter(None, (_line(*pair) for pair in product(_readings(given), _readings(target)))), None)
     if given.casefold() == target.casefold():  # mW and MW may be two units, or one in a header in capitals
-        known = line or (_is_known(given) and _is_known(target))
+        known = line or (is_known(given) and is_known(target))
         return (1, 0) if line == (1, 0) or not known else None
     return line
 
@@ -93,8 +58,8 @@ def _spelled(unit: str) -> str:
     return re.sub(r"(?<=[^\W\d_])(-?\d)\b", r"^\1", text)
 
 
-def _is_known(text: str) -> bool:
-    return next(_readings(text), None) is not None
+def is_known(text: str) -> bool:
+    return next(_readings(_spelled(text)), None) is not None
 
 
 def _readings(text: str) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from wavewords.engine.arrays import Floats, Ints
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
 from wavewords.engine.parallel import chunks
-from wavewords.inputs.dataset import Recording
+from wavewords.inputs.dataset import Windows
 from wavewords.inputs.read import read_recording
 from wavewords.service.answers import predict, prediction
 from wavewords.service.loading import LoadedModel
@@ -46,7 +46,7 @@ def smoothed(probabilities: Floats, runs: Ints, width: int) -> Floats:
     return means
 
 
-def _windows(loaded: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Window]:
+def _windows(loaded: LoadedModel, recording: Windows, answers: Answers) -> Iterator[Window]:
     for row, span in enumerate(
         _spans(recording, np.arange(len(recording.start)), recording.start, recording.end)
     ):
@@ -56,7 +56,7 @@ def _windows(loaded: LoadedModel, recording: Recording, answers: Answers) -> Ite
         yield {**span, **found}
 
 
-def _segments(loaded: LoadedModel, recording: Recording, answers: Answers) -> Iterator[Segment]:
+def _segments(loaded: LoadedModel, recording: Windows, answers: Answers) -> Iterator[Segment]:
     """Merges windows of one label that touch. Two segments meet in the middle of their windows' overlap."""
     classes = answers.classes
     # A stride longer than the window leaves samples that no window saw.
@@ -78,7 +78,7 @@ def _segments(loaded: LoadedModel, recording: Recording, answers: Answers) -> It
         }
 
 
-def _spans(recording: Recording, windows: Ints, start: Ints, end: Ints) -> Iterator[Span]:
+def _spans(recording: Windows, windows: Ints, start: Ints, end: Ints) -> Iterator[Span]:
     """`windows` has one window of each span, whose source is the span's."""
     for rows in chunks(len(start), 1024):
         pairs = zip(start[rows].tolist(), end[rows].tolist(), strict=True)

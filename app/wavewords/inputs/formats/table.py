@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -55,6 +55,7 @@ class Table:
     sources: Cells | None = None
     origin: Literal["text", "json", "binary"] = "binary"  # how messages count its rows
     # Only in text:
+    mark: str | None = "."  # the decimal mark
     stated_rate: float | None = None  # by a line above the header, which the timestamps outrank
     lines: Sequence[tuple[int, int]] = ((0, 1),)  # a row and its line, wherever lines were passed over
     blanks: Sequence[int] = ()  # the rows that follow an empty line
@@ -74,6 +75,23 @@ class Table:
         numbers = self.grid[at]
         empty = not len(numbers) or (np.isnan(numbers[0]) and np.isnan(np.fmax.reduce(numbers)))
         return Column("empty" if empty else "number", numbers)
+
+    def head(self, rows: int) -> Self:
+        def cut(cells: Cells | None) -> Cells | None:
+            return cells and Cells(cells.codes[:rows], cells.values)
+
+        typed = {
+            at: replace(
+                one,
+                numbers=one.numbers[:rows],
+                cells=cut(one.cells),
+                fault=None if one.fault and one.fault[0] >= rows else one.fault,
+            )
+            for at, one in self.typed.items()
+        }
+        return replace(
+            self, grid=self.grid[:, :rows], typed=typed, labels=cut(self.labels), sources=cut(self.sources)
+        )
 
     def line_numbers(self, rows: Ints) -> Ints:
         firsts, lines = np.array(self.lines).T
@@ -100,6 +118,7 @@ class Arrays:
     sources: Cells | None = None
     lines: Sequence[int] = ()  # for each series, in text
     notes: list[str] = field(default_factory=list)
+    single: bool = False  # whether it is one series by its form, and so needs no number in messages
 
     def __len__(self) -> int:
         return len(self.series)

@@ -1,0 +1,1 @@
+"""Recordings and series with their labels: raw, with their own times and units."""

@@ -1,1 +1,0 @@
-"""Uploaded files. `upload` tells their kind, and hands each to its reader."""

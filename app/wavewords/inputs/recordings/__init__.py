@@ -1,1 +1,0 @@
-"""From traces to series: `order`, `timeline`, and then `series` or `windows`."""

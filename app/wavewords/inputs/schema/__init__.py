@@ -1,0 +1,1 @@
+"""What the columns of a table mean. All guessing is here: it changes nothing, and gives its reasons."""

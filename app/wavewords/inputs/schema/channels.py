@@ -1,0 +1,180 @@
+"""Which columns of a table of time steps are its channels."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.headers import words
+from wavewords.inputs.names import listed, locate, matches, parts, positions
+from wavewords.inputs.schema.profile import Behaviour
+from wavewords.inputs.schema.roles import COUNTS
+from wavewords.inputs.schema.schema import Draft
+
+_NO_SIGNAL: dict[Behaviour, str] = {
+    "counts": COUNTS,
+    "ticks": "it rises evenly, like a clock; with time_unit it would give the rate",
+    "constant": "it never changes",
+}
+_UNSURE: dict[Behaviour, str] = {
+    "rises": "it only rises, like a clock or a meter",
+    "stacked": "it holds one value for each stretch or file, like the number of a device or a person",
+    "still": "it holds still for long runs, like an id or a label",
+}
+_AXIS = re.compile(r"(.*_)?([ag]|acc\w*|gyro?|mag)?[xyz](_.*)?")
+
+
+def choose_channels(draft: Draft) -> None:
+    task, names = draft.task, draft.names
+    known, asked = task.model.channel_names if task.model else None, task.layout.channels
+    remembered = task.remembered.channels or []
+    if not asked and not known and remembered and all(positions(name, names) for name in remembered):
+        exact = task.model and not any(names) and len(names) == task.model.channels
+        asked = None if exact else remembered
+    if draft.having("channel_name"):
+        if not draft.having("value"):
+            raise InvalidInput(
+                f"{draft.where}: found no column of readings. Name it.", setting="value_column"
+            )
+        draft.channels = draft.having("value")
+    elif asked or (known and any(names)):
+        draft.channels = pick(names, asked, known, draft.where, _lone_value(draft))
+        for at in draft.channels:
+            draft.assign(at, "channel", "`channels` names it" if asked else "the model has this channel")
+    else:
+        _by_values(draft)
+    for at in draft.free:
+        empty = draft.profile(at).kind == "empty"
+        draft.assign(at, "ignored", "it is empty" if empty else "not among the channels")
+    task.limits.enforce("max_channels", len(draft.channels), f"{draft.where}: the number of channels")
+    chosen = [names[at] for at in draft.channels]
+    if twice := [name for name in chosen if name and chosen.count(name) > 1 and all(chosen)]:
+        raise InvalidInput(
+            f"{draft.where}: two channels are named {shown(twice[0])}. Rename one, or name all anew with "
+            "`columns`.",
+            setting="columns",
+            choices=[
+                ",".join(
+                    f"{name}{at + 1}" if name in twice or not name else name for at, name in enumerate(names)
+                )
+            ],
+        )
+
+
+def pick(
+    names: Sequence[str],
+    asked: list[str] | None,
+    known: list[str] | None,
+    where: str,
+    lone: int | None = None,
+) -> list[int]:
+    """The positions of the channels that are `asked` for, in the order of the `known` ones of a model."""
+    chosen = [locate(name, names, where, "channels") for name in asked] if asked else list(range(len(names)))
+    among = [names[at] for at in chosen]
+    missing = [name for name in known or () if not matches(name, among)]
+    if not known or (asked and missing):  # naming channels that the model does not know maps them to its own
+        return chosen
+    if missing and len(known) == 1 and lone is not None:
+        return [lone]
+    found = [chosen[locate(name, among, where, "channels")] for name in known if not missing]
+    if len(set(found)) < len(known):
+        raise InvalidInput(
+            f"{where}: the model's channel {shown((missing or known)[-1 if found else 0])} is missing; "
+            f"there is {listed(names)}. Send it, or list the ones to use with `channels`, in the model's "
+            "order.",
+            setting="channels",
+        )
+    return found
+
+
+def _lone_value(draft: Draft) -> int | None:
+    """The column of a payload that holds one measurement without a name."""
+    return (
+        draft.free[0]
+        if draft.tables[0].sparse and [draft.names[at] for at in draft.free] == ["value"]
+        else None
+    )
+
+
+def _by_values(draft: Draft) -> None:
+    """Every column of numbers, but for those that count, tick or name something."""
+    model, table = draft.task.model, draft.tables[0]
+    numeric = [at for at in draft.free if draft.profile(at).kind == "number"]
+    for at in numeric if any(draft.names[at] for at in numeric) else ():
+        if not draft.names[at]:
+            draft.assign(at, "ignored", "it has no name, unlike the others")
+    numeric = [at for at in numeric if at not in draft.roles]
+    if not numeric:
+        raise _no_numbers(draft)
+    behaviours: dict[int, Behaviour] = dict.fromkeys(numeric, "varies")
+    if not (table.signals or len(numeric) == (model.channels if model else 1) or len(numeric) > 1000):
+        _leave_out_scraps(draft, behaviours)
+        keys = [draft.profile(at) for at in draft.having("id", "source")]
+        behaviours = {
+            at: _behaviour(draft, at, draft.profile(at).grouped(keys).behaviour) for at in behaviours
+        }
+    signals = [at for at, behaviour in behaviours.items() if behaviour not in _NO_SIGNAL]
+    sure = [at for at in signals if behaviours[at] not in _UNSURE]
+    for at, behaviour in behaviours.items():
+        if behaviour in _NO_SIGNAL and signals:
+            draft.assign(at, "ignored", _NO_SIGNAL[behaviour])
+        elif at in sure or not sure:
+            draft.assign(at, "channel", "it holds numbers")
+            draft.channels.append(at)
+        if behaviour == "rare" and not model:
+            usual = np.median(draft.profile(at).values)
+            draft.notes.append(
+                f"{draft.title(at)} is nearly always {usual:g}. Leave it out with `channels` if it is a flag."
+            )
+    for at in (at for at in signals if at not in draft.roles):
+        if behaviours[at] == "stacked" and not draft.having("source"):
+            advice = "Name it as source_column or label_column, or list the channels to use in `channels`."
+            raise draft.ask(at, _UNSURE["stacked"], advice, "source_column", [draft.key(at)])
+        raise _which(draft, at, _UNSURE[behaviours[at]], sure, signals)
+
+
+def _behaviour(draft: Draft, at: int, found: Behaviour) -> Behaviour:
+    """A sensor at rest is constant too, while an id has no fraction, unit or axis."""
+    name, profile = draft.names[at], draft.profile(at)
+    measured = not profile.whole or parts(name)[1] or profile.columns[0].unit or _AXIS.fullmatch(words(name))
+    return "varies" if found == "constant" and measured else found
+
+
+def _leave_out_scraps(draft: Draft, numeric: dict[int, Behaviour]) -> None:
+    """Columns that hold settings beside the data, and those that only some files fill."""
+    for at in list(numeric):
+        columns = draft.profile(at).columns
+        empty = [
+            table.name for table, column in zip(draft.tables, columns, strict=True) if column.kind == "empty"
+        ]
+        if empty:
+            others = [
+                other
+                for other in numeric
+                if other != at and all(one.kind != "empty" for one in draft.profile(other).columns)
+            ]
+            others = [other for other in others if draft.profile(other).behaviour not in _NO_SIGNAL]
+            raise _which(draft, at, f"it is empty in {empty[0]}, but not in every file", others, others)
+        if not draft.names[at] and all(
+            np.isnan(one.numbers[min(30, len(one.numbers) // 4) :]).all() for one in columns
+        ):
+            draft.assign(at, "ignored", "it only fills the first rows, like a list of settings")
+            del numeric[at]
+
+
+def _which(draft: Draft, at: int, why: str, *choices: list[int]) -> InvalidInput:
+    lists = dict.fromkeys(",".join(str(draft.key(one)) for one in choice) for choice in choices if choice)
+    return draft.ask(at, why, "List the channels to use in `channels`.", "channels", list(lists))
+
+
+def _no_numbers(draft: Draft) -> InvalidInput:
+    table = draft.tables[0]
+    for at in draft.free:
+        if fault := table.column(at).fault:
+            return InvalidInput(
+                f"{table.place(fault[0], at)}: {fault[1]}, and no other column holds samples."
+            )
+    return InvalidInput(
+        f"{draft.where}: expected a column of numbers, found none. Check that it is the right file."
+    )

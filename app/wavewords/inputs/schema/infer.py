@@ -1,0 +1,122 @@
+"""From tables of one layout and the settings, to their schema."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from wavewords.errors import InvalidInput
+from wavewords.inputs.formats.table import Table
+from wavewords.inputs.layout import MAX_COLUMNS
+from wavewords.inputs.names import listed
+from wavewords.inputs.schema.channels import choose_channels
+from wavewords.inputs.schema.keys import find_keys
+from wavewords.inputs.schema.orientation import column_names, row_kind
+from wavewords.inputs.schema.profile import Profile
+from wavewords.inputs.schema.roles import SETTINGS, assign_roles
+from wavewords.inputs.schema.schema import Draft, Schema
+from wavewords.inputs.schema.series_rows import choose_samples
+from wavewords.inputs.schema.task import Task
+from wavewords.inputs.schema.times import choose_clock
+
+
+def infer(tables: Sequence[Table], task: Task) -> Schema:
+    """The tables are weighed together, since a column may hold still in one file and move in the next."""
+    draft, question = Draft(tables, task, [""] * tables[0].width), None
+    try:
+        draft.names = column_names(draft)
+        draft.rows = row_kind(draft)
+        if draft.rows == "series":
+            choose_samples(draft)
+        elif draft.rows == "steps":
+            _steps(draft)
+    except InvalidInput as error:
+        if not error.setting:
+            raise
+        question = error
+    by_blocks = draft.rows == "steps" and _by_blocks(draft)
+    notes = [
+        *_ignored(draft),
+        *draft.notes,
+        *["Took each block between empty lines for a series."] * by_blocks,
+    ]
+    found = draft.rows, draft.names, draft.roles, draft.channels, draft.times
+    return Schema(*found, by_blocks, notes, {} if task.model else _settings(draft), question)
+
+
+def _steps(draft: Draft) -> None:
+    if len(draft.names) > MAX_COLUMNS:
+        raise InvalidInput(
+            f"{draft.where}: expected at most {MAX_COLUMNS:,} columns of time steps, got "
+            f"{len(draft.names):,}. Set rows=series if each row is a series.",
+            setting="rows",
+            choices=["series", "channels"],
+        )
+    wanted = assign_roles(draft)
+    choose_clock(draft, wanted)
+    unlabelled = _no_labels(draft) if draft.task.labelled and not draft.having("label") else None
+    if unlabelled and unlabelled.choices:  # it would be asked about as something else
+        raise unlabelled
+    find_keys(draft, wanted)
+    choose_channels(draft)
+    if unlabelled:
+        raise unlabelled
+
+
+def _no_labels(draft: Draft) -> InvalidInput:
+    there = listed(draft.names) if any(draft.names) else "no header"
+    likely = [at for at in draft.free[:256] if _may_be_labels(draft.profile(at))]
+    likely.sort(key=lambda at: draft.profile(at).kind != "text")
+    return InvalidInput(
+        f"{draft.where}: found no column of labels (there is {there}). "
+        "Say which it is with label_column, or give `labels`, one for each file.",
+        setting="label_column" if likely else "labels",
+        choices=[draft.key(at) for at in likely[:20]],
+    )
+
+
+def _may_be_labels(profile: Profile) -> bool:
+    if profile.kind == "text":
+        return 1 < len(np.unique(profile.values)) <= len(profile.values) / 2
+    return profile.kind == "number" and profile.behaviour in ("still", "stacked", "rare")
+
+
+def _by_blocks(draft: Draft) -> bool:
+    """Whether empty lines come so regularly that they part series, and nothing else does."""
+    task = draft.task
+    if task.layout.window or task.recording or (task.model and task.model.window) or draft.having("id"):
+        return False
+    sizes = [b - a for table in draft.tables for a, b in pairwise([0, *table.blanks, len(table)])]
+    if len(sizes) < 2 * len(draft.tables):
+        return False
+    alike = max(sizes) <= (3 if len(sizes) > 2 * len(draft.tables) else 1) * sorted(sizes)[len(sizes) // 10]
+    fits = not task.model or task.model.accepted_lengths[0] <= sorted(sizes)[len(sizes) // 2]
+    return alike and fits and max(sizes) >= 8
+
+
+def _ignored(draft: Draft) -> list[str]:
+    """A note for each reason. With a model, it leaves out what was plain in training: clocks and counters."""
+    columns: dict[str, list[int | str]] = {}
+    for at in sorted(draft.having("ignored")):
+        why = draft.roles[at].why
+        if why.startswith("not among") or (
+            not draft.task.model and (draft.names[at] or why != "it is empty")
+        ):
+            columns.setdefault(why, []).append(draft.names[at] or at + 1)
+    return [
+        f"Ignored {'column ' * isinstance(names[0], int)}{listed(names)}: {why}."
+        for why, names in columns.items()
+    ]
+
+
+def _settings(draft: Draft) -> dict[str, Any]:
+    found: dict[str, Any] = {} if draft.tables[0].origin == "json" else {"rows": draft.rows}
+    for kind, setting in SETTINGS.items():
+        if columns := draft.having(kind):
+            found[setting] = draft.key(columns[0])
+    if draft.rows == "steps" and not any(draft.names) and draft.having("ignored"):
+        found["channels"] = [str(at + 1) for at in draft.channels]
+    if draft.task.layout.columns and draft.tables[0].names:
+        found["replaced_header"] = draft.tables[0].names[:MAX_COLUMNS]
+    return found

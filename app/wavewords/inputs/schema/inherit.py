@@ -1,0 +1,61 @@
+"""The settings that a retrain takes from the live version."""
+
+from dataclasses import replace
+
+from wavewords.inputs.dataset import Signature
+from wavewords.inputs.formats.table import Part, Table
+from wavewords.inputs.names import matches
+from wavewords.inputs.schema.infer import infer
+from wavewords.inputs.schema.roles import SETTINGS
+from wavewords.inputs.schema.task import Task
+
+
+def inherit(task: Task, previous: Signature, part: Part) -> tuple[Task, list[str]]:
+    """The task with the settings that it does not give, if `part` has the same layout; and a note on them."""
+    given, known = task.layout, previous.layout
+    taken = {name: value for name in ("axes", "time_unit") if (value := getattr(known, name))}
+    if isinstance(part, Table):
+        if not _same_layout(part, previous, replace(task, remembered=known)):
+            return task, []
+    elif not len(part) or previous.window or previous.channels not in part.series[0].shape:
+        return task, []
+    if previous.sample_rate and not given.sample_rate:
+        taken["sample_rate"] = previous.sample_rate
+    if previous.window and not (given.window or given.id_column or given.rows == "series"):
+        scale = (
+            (given.sample_rate or 1) / previous.sample_rate
+            if given.sample_rate and previous.sample_rate
+            else 1
+        )
+        taken |= {
+            name: max(1, round(getattr(previous, name) * scale))
+            for name in ("window", "stride")
+            if getattr(previous, name)
+        }
+    taken = {
+        name: value
+        for name, value in taken.items()
+        if getattr(given, name) is None and name not in ("axes", "time_unit")
+    }
+    said = ", ".join(f"{name}={value:g}" for name, value in taken.items())
+    note = f"Read as the live version's data was{f', with {said}' * bool(said)}."
+    return replace(task, layout=given.model_copy(update=taken), remembered=known), [note]
+
+
+def _same_layout(table: Table, previous: Signature, task: Task) -> bool:
+    """Whether the columns that the live version read are there, and no others would be read."""
+    known = previous.layout
+    windowed = task.layout.model_copy(update={"window": task.layout.window or previous.window})
+    schema = infer([table], replace(task, layout=windowed))
+    if schema.rows != (known.rows or "steps") or bool(
+        previous.window and schema.having("id") and not known.id_column
+    ):
+        return False
+    if schema.rows != "steps" or known.channel_column:
+        return not known.channel_column or bool(matches(str(known.channel_column), schema.names))
+    if previous.channel_names:
+        return all(matches(name, schema.names) for name in previous.channel_names)
+    others = sum(getattr(known, setting) is not None for setting in SETTINGS.values())
+    return not any(schema.names) and (
+        table.width == previous.channels + others or len(schema.channels) == previous.channels
+    )

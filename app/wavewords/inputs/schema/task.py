@@ -1,0 +1,24 @@
+"""What is known before a table is looked at."""
+
+from dataclasses import dataclass
+
+from wavewords.inputs.dataset import Signature
+from wavewords.inputs.layout import Layout, StoredLayout
+from wavewords.limits import Limits
+
+NOTHING = StoredLayout()
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    layout: Layout  # the request's settings, which are binding
+    limits: Limits
+    model: Signature | None = None  # None in training
+    remembered: StoredLayout = NOTHING  # the model's settings, or the live version's; they only fill in
+    labelled: bool = False  # whether labels must be found in the columns
+    recording: bool = False  # whether the data is known to be one recording
+
+    @property
+    def rate(self) -> float | None:
+        """The rate that series must end at, if there is one."""
+        return (self.model and self.model.sample_rate) or self.layout.sample_rate

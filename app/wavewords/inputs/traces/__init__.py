@@ -1,1 +1,0 @@
-"""What every format is read into, and the meaning of its columns and timestamps."""
