@@ -270,7 +270,7 @@ WALK = np.cumsum(noise(400, 12), axis=0).round(3).tolist()
         (table(x=range(8)), {"window": 4}, "label_column"),
         (xlsx(old=ROWS, new=ROWS), {}, "'old', 'new'. Say which holds the data with `sheet`"),
         (xlsx(data=[[], [], *ROWS, ["idle", 1, "oops"]]), {}, "line 9, column 3"),
-        (b"PK\x03\x04 not a workbook", {}, "not a workbook"),
+        (b"PK\x03\x04 not a workbook", {}, "zip file or workbook is damaged"),
         (gzip.compress(csv(ROWS).encode())[:-20], {}, "damaged"),
         ("", {}, "found none"),
         ("label,x\n", {}, "found none"),

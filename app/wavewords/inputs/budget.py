@@ -10,6 +10,7 @@ class Budget:
     limits: Limits
     samples: int = 0
     unpacked: int = 0
+    files: int = 0
 
     def spend(self, samples: int) -> None:
         """Counts samples against the request's limit. Call it before taking memory for them."""
@@ -19,3 +20,7 @@ class Budget:
     def unpack(self, size: int) -> None:
         self.unpacked += size
         self.limits.enforce("max_unpacked_bytes", self.unpacked, "The unpacked size so far, in bytes,")
+
+    def count_files(self, more: int) -> None:
+        self.files += more
+        self.limits.enforce("max_files", self.files, "The number of files")

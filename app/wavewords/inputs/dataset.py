@@ -25,6 +25,7 @@ class Upload:
     label: Label | None = None
     source: Label | None = None
     testing: bool = False  # whether an export sets it aside to evaluate on
+    packed: bool = False  # whether it came in an archive or a folder, so that its path may tell its label
 
 
 @dataclass(frozen=True)

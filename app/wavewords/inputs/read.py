@@ -15,13 +15,13 @@ from wavewords.inputs.data.agreement import respell
 from wavewords.inputs.data.build import by_id, from_arrays, from_table
 from wavewords.inputs.data.labels import match_labels, one_each
 from wavewords.inputs.data.recording import Collection, Recording
-from wavewords.inputs.dataset import Dataset, Files, Label, Reading, Signature, Windows
+from wavewords.inputs.dataset import Dataset, Files, Reading, Signature, Windows
 from wavewords.inputs.formats.cells import with_missing
-from wavewords.inputs.formats.detect import read_file
 from wavewords.inputs.formats.json_series import is_one_series, read_json, read_lists
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.payloads import is_device_payload
-from wavewords.inputs.formats.table import Part, Table
+from wavewords.inputs.formats.table import Table
+from wavewords.inputs.gather import Item, gather
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.prepare.labelled import make_dataset
 from wavewords.inputs.prepare.series import cuts, fitted, in_windows, needs_window, whole
@@ -45,16 +45,6 @@ __all__ = [
 
 
 @dataclass(slots=True)
-class Item:
-    """A file or a JSON series, with what the request or its path says of it."""
-
-    part: Part
-    file: str | None = None
-    label: Label | None = None
-    source: Label | None = None
-
-
-@dataclass(slots=True)
 class Reader:
     """Takes one request as far as recordings, and keeps what it has seen for `inspect`."""
 
@@ -62,6 +52,8 @@ class Reader:
     budget: Budget
     schemas: list[Schema] = field(default_factory=list)
     found: list[Recording | Collection] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # these two as in `Gathered`
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, layout: Layout, limits: Limits, model: Signature | None, recording: bool = False) -> "Reader":
@@ -86,13 +78,17 @@ class Reader:
             return [
                 Item(part, None, label, source) for part, label, source in zip(parts, *given, strict=True)
             ]
-        limits.enforce("max_files", len(entries), "The number of files")
         width = 2 if model and model.channels == 2 else None
         options = Options(self.task.layout, previous.layout if previous else self.task.remembered, width)
-        parts = [read_file(upload, options, self.budget) for upload in entries]
-        return [
-            Item(part, part.name, label, source) for part, label, source in zip(parts, *given, strict=True)
+        uploads = [
+            replace(one, label=label, source=source)
+            for one, label, source in zip(entries, *given, strict=True)
         ]
+        found = gather(uploads, options, self.task, self.budget)
+        self.task, self.notes, self.settings = found.task, found.notes, found.settings
+        if not self.task.labelled:
+            found.items[0].part.notes += found.notes
+        return found.items
 
     def recordings(self, items: list[Item]) -> list[Recording | Collection]:
         """Tables of one layout share a schema."""
@@ -150,7 +146,25 @@ class Reader:
 
     def dataset(self, data: Any, labels: Any, sources: Any, previous: Signature | None) -> Dataset:
         self.task = replace(self.task, labelled=True)
-        items, files = self.items(data, labels, sources, previous), isinstance(data, Files)
+        items = self.items(data, labels, sources, previous)
+        testing, model = [one for one in items if one.testing], self.task.model
+        if 0 < len(testing) < len(items):
+            self.notes.append(
+                f"{'Used only' if model else 'Set aside'} the export's {len(testing):,} testing files."
+            )
+            items[:] = testing if model else [one for one in items if not one.testing]
+        elif testing and not model:
+            raise InvalidInput("info.labels: every file is for testing. Send the export's training part.")
+        dataset = self._dataset(items, isinstance(data, Files), labels, previous)
+        if model or not testing:
+            return dataset
+        layout = self.task.layout.model_copy(update=dict.fromkeys(("window", "stride", "sample_rate")))
+        reader = Reader(
+            Task(layout, self.task.limits, dataset.signature, dataset.signature.layout, True), self.budget
+        )
+        return replace(dataset, test=reader._dataset(testing, True, labels, None))
+
+    def _dataset(self, items: list[Item], files: bool, labels: Any, previous: Signature | None) -> Dataset:
         notes: list[str] = []
         if previous and files:
             self.task, notes = inherit(
@@ -163,10 +177,10 @@ class Reader:
         settings = task.remembered.model_dump(exclude={"sample_rate"}, exclude_none=True)
         settings |= task.layout.model_dump(exclude={"window", "stride", "sample_rate"}, exclude_none=True)
         settings |= self.schemas[0].settings if self.schemas else {}
-        dataset = make_dataset(found, settings, previous, task, self.budget)
+        dataset = make_dataset(found, settings | self.settings, previous, task, self.budget)
         assert dataset.summary
         dataset.summary.columns = columns_of(self.schemas[0]) if self.schemas else []
-        dataset.notes[:0] = notes
+        dataset.notes[:0] = [*self.notes, *notes]
         if not task.model:
             _check_classes(dataset, found[0], task)
         return dataset

@@ -69,7 +69,7 @@ def _readings(text: str) -> Iterator[Any]:
         if spelling and _PRODUCT.fullmatch(spelling):
             try:
                 yield _registry().Unit(spelling)
-            except (AttributeError, TypeError, ValueError):  # pint's errors derive from these
+            except (AttributeError, KeyError, TypeError, ValueError):  # pint's errors derive from these
                 continue
 
 

@@ -26,7 +26,7 @@ STAMP = re.compile(
     r"(?: ?(?P<half>[ap])m)? ?(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?",
     re.ASCII,
 )
-WITH_UNIT = re.compile(r"([-+\u2212]?\d[\d.,]{0,24}) ?([^\W\d][^\s\d]{0,7}\d?|[°%][^\s\d]{0,5})")
+WITH_UNIT = re.compile(r"([-+\u2212]?\d(?:[\d.,]{0,23}\d)?) ?([^\W\d][^\s\d]{0,7}\d?|[°%][^\s\d]{0,5})")
 
 _MISSING = frozenset(text.lower() for text in MISSING)
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\xa0": "", "\u202f": "", "\u2019": "", "_": "x"})

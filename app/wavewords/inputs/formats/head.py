@@ -26,6 +26,10 @@ _QUANTITY = re.compile(r"[^\d(\[]*(?:[(\[](\w+)[)\]])?[\s:=]*(\d+(?:[.,]\d+)?(?:
 _HERTZ = {"": 1, "hz": 1, "sps": 1, "khz": 1e3, "mhz": 1e6}
 
 
+class NoNumbers(InvalidInput):
+    """Such a file holds no samples, though it may hold their labels."""
+
+
 @dataclass
 class Head:
     rows: list[Row]  # the first rows of data
@@ -65,7 +69,7 @@ def find_head(rows: list[Row], name: str, options: Options) -> Head:
             (below for below in range(at + 1, start) if _is_spoilt_data(rows[below][1], width)), start
         )
     if start >= len(rows):
-        raise InvalidInput(
+        raise NoNumbers(
             f"{name}: expected rows of numbers, found none. Check that it is the right file, or give the "
             "line of its first row of data as first_row.",
             setting="first_row" if len(rows) > 20 else None,

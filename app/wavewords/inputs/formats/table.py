@@ -49,6 +49,7 @@ class Table:
     rows: Literal["series", "steps"] | None = None
     signals: bool = False  # that the columns are measurements, however much they look like a counter or an id
     sparse: bool = False  # that each column has its own timestamps, so an absent sample is not a missing one
+    picked: bool = False  # that `channels` named its variables, and so does not name its columns
     rate: float | None = None
     source: str | None = None
     labels: Cells | None = None  # for each row, from outside the columns
@@ -68,6 +69,11 @@ class Table:
     @property
     def width(self) -> int:
         return self.usual_width or len(self.grid)
+
+    @property
+    def headers(self) -> list[str]:
+        """A name for each column, which may be empty."""
+        return [*(self.names or ()), *[""] * self.width][: self.width]
 
     def column(self, at: int) -> Column:
         if at in self.typed:

@@ -1,0 +1,232 @@
+"""From a request's uploads to parts, each with the label and source that lie outside it.
+
+Labels come from the first of these that gives them: the request, `path_pattern`, an export's index, the
+file's own columns, a file of labels, the model's remembered pattern, and the names of folders or files.
+"""
+
+import posixpath
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from wavewords.engine.arrays import Array
+from wavewords.errors import InvalidInput, LimitExceeded, shown
+from wavewords.inputs.budget import Budget
+from wavewords.inputs.data import columns
+from wavewords.inputs.data.labels import from_cell
+from wavewords.inputs.dataset import Label, Upload
+from wavewords.inputs.formats import detect, edge_impulse, members, wordlist
+from wavewords.inputs.formats.head import NoNumbers
+from wavewords.inputs.formats.options import Options
+from wavewords.inputs.formats.table import Part, Table
+from wavewords.inputs.names import counted, listed, matches, tidy
+from wavewords.inputs.schema import label_files, paths, spans
+from wavewords.inputs.schema.task import Task
+
+
+@dataclass(slots=True)
+class Item:
+    """A file or a JSON series, with what the request or its path says of it."""
+
+    part: Part
+    file: str | None = None
+    label: Label | None = None
+    source: Label | None = None
+    packed: bool = False  # these two as in `Upload`
+    testing: bool = False
+
+
+@dataclass(slots=True)
+class Gathered:
+    task: Task  # without the settings that are used up
+    items: list[Item] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # the files that hold no samples
+    settings: dict[str, Any] = field(default_factory=dict)  # for a model to remember
+
+    def use_up(self, setting: str) -> None:
+        """Takes out a setting that named a variable or a label file's column, and so no column of samples."""
+        if value := getattr(self.task.layout, setting):
+            self.settings[setting] = value
+            self.task = replace(self.task, layout=self.task.layout.model_copy(update={setting: None}))
+
+
+def gather(uploads: list[Upload], options: Options, task: Task, budget: Budget) -> Gathered:
+    found = Gathered(task, settings={"path_pattern": task.layout.path_pattern})
+    index, wordlists = _read(uploads, options, budget, found)
+    tables = label_files.about_others([one.part for one in found.items])
+    apart = {id(table) for table in tables}
+    data = [one for one in found.items if id(one.part) not in apart]
+    if any(
+        isinstance(one.part, Table) and one.part.picked and one.part.names != task.layout.channels
+        for one in data
+    ):
+        found.use_up("channels")
+    paths.check_sensors([str(one.file) for one in data if one.packed])
+    _by_pattern(data, task.layout.path_pattern, task, strict=task.labelled)
+    if task.model and not task.layout.path_pattern and (task.remembered.label_column or not task.labelled):
+        _by_pattern(data, task.remembered.path_pattern, task)  # it outranked a column in training too
+    gone = _by_index(data, index, found) if index and task.labelled else set()
+    data = [one for one in data if id(one.part) not in gone]
+    if task.labelled and (len(found.items) > 1 or wordlists or options.remembered.path_pattern):
+        wanting = _unlabelled(data, found.task)
+        gone |= _by_files([*tables, *(table for table, _ in wordlists)], wanting, found) if wanting else set()
+        if wanting := [one for one in wanting if one.label is None and not one.part.labels]:
+            _by_layout(wanting, len(wanting) == len(data), options.remembered.path_pattern, found)
+    packed = any(one.packed for one in found.items)
+    for table, refusal in [*wordlists, *((table, None) for table in tables)]:
+        if id(table) not in gone and packed and (refusal or label_files.is_plain(table)):
+            gone.add(id(table))
+            found.skipped.append(table.name)
+        elif id(table) not in gone and refusal:
+            raise refusal
+    found.items = [one for one in found.items if id(one.part) not in gone]
+    found.notes += [f"Passed over what holds no samples: {listed(found.skipped)}."] * bool(found.skipped)
+    return found
+
+
+def _read(
+    uploads: list[Upload], options: Options, budget: Budget, found: Gathered
+) -> tuple[dict[str, edge_impulse.Entry], list[tuple[Table, InvalidInput]]]:
+    """Fills in the items. Returns an export's index, and the tables without numbers with their refusals."""
+    index, wordlists, refusal = dict[str, edge_impulse.Entry](), [], None
+    for upload in members.opened(uploads, budget, found.skipped):
+        folder, _, name = upload.name.rpartition("/")
+        if name == "info.labels":
+            index |= {
+                posixpath.join(folder, one.path): one for one in edge_impulse.read_index(upload, budget)
+            }
+            continue
+        try:
+            said = upload.name or "file", upload.label, upload.source, upload.packed, upload.testing
+            found.items += [Item(part, *said) for part in detect.read_file(upload, options, budget)]
+        except InvalidInput as error:
+            refusal, worded = (
+                refusal or error,
+                isinstance(error, NoNumbers) and (upload.packed or len(uploads) > 1),
+            )
+            if worded and (table := wordlist.read(tidy(upload.name), upload.file, budget)):
+                wordlists.append((table, error))
+            elif (
+                upload.packed
+                and not isinstance(error, LimitExceeded)
+                and label_files.is_aside(upload.name, worded)
+            ):
+                found.skipped.append(upload.name)
+            else:
+                raise
+    if not found.items:
+        raise refusal or InvalidInput(
+            f"file: expected samples, found only {listed(found.skipped) or 'info.labels'}."
+        )
+    return index, wordlists
+
+
+def _by_pattern(items: list[Item], pattern: str | None, task: Task, strict: bool = False) -> None:
+    for item in items if pattern else ():
+        if (said := paths.match(str(pattern), str(item.file))) is None and strict:
+            raise InvalidInput(
+                f"{shown(item.file, 200)} does not fit path_pattern {shown(pattern)}. "
+                "Rename the file, leave it out, or change the pattern.",
+                setting="path_pattern",
+            )
+        for role, value in (said or {}).items():
+            if getattr(item, role) is None and (task.labelled or role == "source"):
+                setattr(item, role, from_cell(value, f"{shown(item.file)}, its {role}", task.limits, False))
+
+
+def _by_index(items: list[Item], index: dict[str, edge_impulse.Entry], found: Gathered) -> set[int]:
+    """Applies an Edge Impulse export's `info.labels`. Returns the parts to leave out."""
+    unlabelled = []
+    for item in items:
+        if not (entry := index.get(str(item.file))):
+            if item.label is None:
+                raise InvalidInput(
+                    f"{item.part.name}: info.labels does not list it. Add it, or leave the file out."
+                )
+            continue
+        item.testing = entry.category == "testing"
+        if item.label is None and entry.label.type == "multi-label":
+            item.part.labels = edge_impulse.labels_by_step(entry.label.labels, item.part)
+        elif item.label is None:
+            item.label = from_cell(
+                entry.label.label, f"{item.part.name}, its label", found.task.limits, False
+            )
+            unlabelled += [item] * (item.label is None or entry.label.type == "unlabeled")
+    if len(unlabelled) == len(items):
+        raise InvalidInput(
+            "info.labels: every file is unlabelled. Label them, or give `labels`.", setting="labels"
+        )
+    if unlabelled:
+        names = [one.part.name for one in unlabelled]
+        found.notes.append(f"Left out {counted(len(names), 'unlabelled file')}: {listed(names, 3)}.")
+    return {id(one.part) for one in unlabelled}
+
+
+def _unlabelled(items: list[Item], task: Task) -> list[Item]:
+    """Those that have no label yet, and no column of labels."""
+    own: dict[object, bool] = {}
+    items = [one for one in items if one.label is None and not one.part.labels]
+    for table in (one.part for one in items if isinstance(one.part, Table)):
+        if (layout := label_files.layout_of(table)) not in own:
+            own[layout] = label_files.has_labels(table, task)
+    return [one for one in items if not own.get(label_files.layout_of(one.part))]
+
+
+def _by_files(tables: list[Table], items: list[Item], found: Gathered) -> set[int]:
+    """Joins the files of labels. Returns those that were used."""
+    used, ways = set(), dict[str, list[str]]()
+    for table, how in label_files.join(
+        tables, [one.part for one in items], found.task, partial(_times, found.task)
+    ):
+        used.add(id(table))
+        ways.setdefault(how, []).append(table.name)
+    found.notes += [f"From {listed(names, 3)}: {how}." for how, names in ways.items()]
+    for item in items if used else ():
+        for role in ("label", "source"):  # one for a whole file says nothing of what its rows are
+            if (cells := getattr(item.part, f"{role}s")) and cells.codes.strides == (0,):
+                own = from_cell(cells.values[0], f"{item.part.name}, its {role}", found.task.limits, False)
+                setattr(item, role, own if getattr(item, role) is None else getattr(item, role))
+                setattr(item.part, f"{role}s", None)
+    if not any(one.label is not None or one.part.labels for one in items):
+        return used
+    if bare := [one.part.name for one in items if one.label is None and not one.part.labels]:
+        raise InvalidInput(
+            f"{listed(bare, 3)}: no file of labels covers it. Add its labels, or leave it out."
+        )
+    found.use_up("label_column")
+    source = found.task.layout.source_column
+    if isinstance(source, str) and any(matches(source, table.names or []) for table in tables):
+        found.use_up("source_column")
+    return used
+
+
+def _times(task: Task, table: Table, at: int | None) -> tuple[Array, float | None, str | None] | None:
+    """The timestamps in a column, or else those that the table would be read with."""
+    draft = spans.with_clock(table, task, at)
+    for time in draft.having("time"):
+        clock = columns.clock(table, time, next(iter(draft.having("date")), None), draft.times[0])
+        return clock.ticks, clock.per_second, clock.zone
+    rate = table.rate or task.layout.sample_rate or table.stated_rate or task.rate
+    return (np.arange(len(table)) / rate, 1, None) if rate else None
+
+
+def _by_layout(items: list[Item], alone: bool, remembered: str | None, found: Gathered) -> None:
+    """Labels from paths without a pattern to go by. `alone` says that no other file has labels."""
+    task, pattern = found.task, None
+    if task.layout.path_pattern:
+        return
+    _by_pattern(items, remembered if task.model else None, task)
+    if not alone or task.layout.label_column or any(one.label is not None for one in items):
+        return
+    names, first = list(dict.fromkeys(str(one.file) for one in items)), items[0].part
+    worded = isinstance(first, Table) and any(one.kind == "text" for one in first.typed.values())
+    # Loose files are often takes of one class, and a column of text is a likelier label than a name.
+    if len(set(map(posixpath.dirname, names))) > 1 or (items[0].packed and not worded):
+        pattern = paths.infer(names, remembered)
+    if pattern:
+        _by_pattern(items, pattern, task, strict=True)
+        found.settings["path_pattern"] = pattern
+        found.notes.append(f"Took the labels from the paths, as path_pattern={pattern} does.")
