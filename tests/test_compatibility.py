@@ -13,7 +13,10 @@ LIVE = model(8, ["x (m/s2)", "z"], 50, layout=StoredLayout(time_unit="ms", colum
     ("new", "said"),
     [
         (model(12, ["X [m/s²]", "z (g)"], 50.5), None),
-        (model(8, "xz", 50, channel_units=["m/s^2", ""], layout=StoredLayout(columns="source,time,x,z")), None),
+        (
+            model(8, "xz", 50, channel_units=["m/s^2", ""], layout=StoredLayout(columns="source,time,x,z")),
+            None,
+        ),
         (model(8, ["x (m/s2)", "y"], 50), "'y'"),
         (model(8, rate=50, channels=3), "3 channels"),
         (model(8, rate=50, channels=2), "no names"),

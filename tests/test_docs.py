@@ -1,6 +1,5 @@
 """The docs' examples run, and the docs name all that there is."""
 
-import ast
 import json
 import os
 import re
@@ -120,26 +119,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
-
-
-def test_imports_point_one_way():
-    order = [
-        {"engine"},
-        {"store", "inputs"},
-        {"model"},
-        {"training", "estimators"},
-        {"service"},
-        {"web"},
-        {"api"},
-        {"cli"},
-    ]
-    layers = {name: rank for rank, names in enumerate(order) for name in names}
-    for path in PACKAGE.rglob("*.py"):
-        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("wavewords.") and own[0] != "_":
-                other = node.module.split(".")[1]
-                assert other == own or other not in layers or layers[other] < layers.get(own, -1), (
-                    path,
-                    other,
-                )

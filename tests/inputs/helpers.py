@@ -54,6 +54,12 @@ def refusal(read, *arguments, **settings):
     return caught.value.detail
 
 
+def question(read, *arguments, **settings):
+    with pytest.raises(InvalidInput) as caught:
+        read(*arguments, **settings)
+    return caught.value.setting, caught.value.choices
+
+
 def csv(rows, delimiter=","):
     return "".join(delimiter.join(map(str, row)) + "\n" for row in rows)
 

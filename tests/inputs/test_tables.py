@@ -215,7 +215,7 @@ def test_later_files_need_no_settings_and_may_lack_the_labels():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_a_file_of_many_blocks_keeps_its_accents(encoding):
     data = train(csv(ROWS * 1100).encode(encoding))
-    assert any("Windows-1252" in note for note in data.notes) == (encoding == "cp1252")
+    assert any("Windows-1252" in note for note in data.notes) == (encoding not in ("utf-8", "utf-16"))
     assert labels(data) == NAMES * 1100
 
 

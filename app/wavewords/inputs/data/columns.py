@@ -142,9 +142,9 @@ def marks(column: Column | Cells, where: str, limits: Limits, typed: bool = True
     starts = np.flatnonzero(changed)
     codes, values = (cells.codes[starts], list(cells.values)) if cells else (np.full(len(starts), -1), [])
     if numbers is not None:
-        distinct, inverse = np.unique(numbers[starts][codes < 0], return_inverse=True)
-        codes[codes < 0] = inverse + len(values)
-        values += distinct[: limits.max_series + 1].tolist()
+        distinct, first, inverse = np.unique(numbers[starts][codes < 0], True, True)
+        codes[codes < 0] = first.argsort().argsort()[inverse] + len(values)  # in order of appearance
+        values += distinct[first.argsort()][: limits.max_series + 1].tolist()
     limits.enforce("max_series", len(values), f"{where}: the number of different values")
     found: list[Label | None] = [from_cell(value, where, limits, typed) for value in values]
     return RunLengthColumn(starts, codes.astype(np.int64), found).renamed({})

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from wavewords.errors import InvalidInput, shown
-from wavewords.inputs.formats.cells import decimal_mark, kind_of
+from wavewords.inputs.formats.cells import WITH_UNIT, decimal_mark, kind_of
 from wavewords.inputs.formats.head import PROBED, Head, Row, filled, find_head, has_number, names_in
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.text import Text
@@ -94,6 +94,7 @@ def sniff(text: Text, options: Options, delimiter: str | None = None) -> tuple[D
     if delimiter is None:
         bare = re.sub('"[^"]*"', "x", _PROMPT.sub("", line)).removesuffix(";")
         marks = "\t;| " if options.given.decimal == "comma" and '"' not in line else "\t;|, "
+        marks = marks.rstrip() if WITH_UNIT.fullmatch(bare) and " " not in lines[0] else marks
         delimiter = next((mark for mark in marks if mark in bare), "\t" if "\t" in block else ";")
     dialect = Dialect(text, delimiter, prompted)
     head = find_head(dialect.first_rows(skipped), text.name, options)

@@ -18,7 +18,7 @@ Row = tuple[int, list[str]]  # a line's number and its cells
 
 PROBED = 24  # cells of a row that tell a header from data
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/°%²^].*|-|\w{1,2}|deg\w*|rad|rpm|bar|[kmh]pa|volts?|amps?|unit\w*", re.I
+    r"[(\[].*[)\]]|.*[/°%²^].*|-|(?![xyz]$)\w{1,2}|deg\w*|rad|rpm|bar|[kmh]pa|volts?|amps?|unit\w*", re.I
 )
 _RATE = re.compile(r"\W*((sampl(e|ing)|output|data|acquisition)[ _]?(rate|freq\w*)|odr|fs)\b", re.I)
 _INTERVAL = re.compile(r"\W*(sampl(e|ing)[ _]?(interval|period)|delta[ _]?[xt]|dt|x?increment)\b", re.I)
@@ -145,13 +145,11 @@ def _header(above: list[Row], width: int) -> int | None:
     def score(at: int) -> tuple[bool, ...]:
         row = names_in(above[at][1][:PROBED])
         known = any(meaning(name) and name.lower() not in TIME_UNITS for name in row)
-        full = sum(map(bool, row)) >= width - 1
-        worded = "number" not in map(kind_of, row) or len(row) > 8
-        return full, worded, not above[at][1][0].startswith("#"), len(set(row)) >= width - 1, known
+        named, worded = sum(map(bool, row)), not has_number(row) or len(row) > 8
+        plain = not above[at][1][0].startswith("#")
+        return named >= width - 1, worded, plain, known, not _is_units(row), named >= width
 
-    return max(
-        _wide(above, width), key=lambda at: (*score(at), not _is_units(above[at][1]), at), default=None
-    )
+    return max(_wide(above, width), key=lambda at: (*score(at), at), default=None)
 
 
 def _is_units(row: list[str]) -> bool:

@@ -43,23 +43,27 @@ class Split:
 
 
 def split(
-    one: SortedRecording, rate: float | None, window: int | None, budget: Budget, phase: float = 0
+    one: SortedRecording,
+    rate: float | None,
+    window: int | None,
+    budget: Budget,
+    resume: tuple[int, float] = (0, 0),
 ) -> Split:
     """The runs that hold a window at `rate`; without a window, the single run that it must be.
 
-    `phase` is how far, in own steps, the first even sample lies after the recording's first.
+    `resume` is a run's first step, and how far after it, in own steps, its first even sample lies.
     """
     recording, pace = one.recording, one.pace
     ratio, holes = rate_ratio(pace, rate, recording.where), _holes(recording, pace)
-    firsts, stops, stretches = _spans(one, holes) if window else _whole(one)
+    firsts, stops, stretches = _whole(one) if window is None else _spans(one, holes)
     ticks, unit = recording.clock.ticks if recording.clock and pace.step else None, pace.step or 1
     if ticks is not None and pace.slack:
         ticks, unit = in_steps(ticks, unit, pace.slack), 1
     unit = 1 if ticks is None else unit
-    phases = phase * (firsts == 0)
+    phases = resume[1] * (firsts == resume[0])
     own = stops - firsts if ticks is None else (ticks[stops - 1] - ticks[firsts]) / unit + 1
-    lengths = np.maximum(nearest((own - phases) / ratio), not phase)
-    kept = np.flatnonzero(lengths >= (window or 1))
+    lengths = np.maximum(nearest((own - phases) / ratio), phases == 0)
+    kept = np.flatnonzero(lengths >= (window or 0))
     budget.limits.enforce("max_series", len(kept), f"{recording.where}: the number of stretches between gaps")
     runs = []
     for first, stop, length, stretch, shift in zip(

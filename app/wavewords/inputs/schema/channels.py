@@ -135,10 +135,12 @@ def _by_values(draft: Draft) -> None:
 
 
 def _behaviour(draft: Draft, at: int, found: Behaviour) -> Behaviour:
-    """A sensor at rest is constant too, while an id has no fraction, unit or axis."""
+    """A sensor may rest or drift too, but an id has no fraction, unit or axis, and a clock has no axis."""
     name, profile = draft.names[at], draft.profile(at)
-    measured = not profile.whole or parts(name)[1] or profile.columns[0].unit or _AXIS.fullmatch(words(name))
-    return "varies" if found == "constant" and measured else found
+    axis = _AXIS.fullmatch(words(name))
+    if found == "constant" and (axis or not profile.whole or parts(name)[1] or profile.columns[0].unit):
+        return "varies"
+    return "varies" if found == "rises" and axis and not profile.whole else found
 
 
 def _leave_out_scraps(draft: Draft, numeric: dict[int, Behaviour]) -> None:
