@@ -26,9 +26,10 @@ from benchmarks.memory import peak_memory, reset_peak_memory
 from benchmarks.refusals import CAP
 from tests.servers import Server
 from wavewords.inputs.arrays import read_arrays
-from wavewords.inputs.dataset import Files, Signature, Upload
+from wavewords.inputs.dataset import Files, Upload
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_labelled, read_series
+from wavewords.inputs.signature import Signature
 from wavewords.limits import MIB, Limits
 
 RATE, WINDOW, EPOCH_NS = 100, 256, 1_700_000_000 * 10**9

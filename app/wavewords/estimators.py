@@ -26,7 +26,8 @@ from wavewords.engine.vectorizer import Features
 from wavewords.errors import InvalidInput
 from wavewords.files import write_whole
 from wavewords.inputs.arrays import read_arrays, signature_of
-from wavewords.inputs.dataset import Dataset, Signature
+from wavewords.inputs.dataset import Dataset
+from wavewords.inputs.signature import Signature
 from wavewords.limits import Limits
 from wavewords.model.fit import fit_model
 from wavewords.model.frequencies import Frequencies, explain_frequencies

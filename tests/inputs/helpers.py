@@ -7,9 +7,10 @@ import openpyxl
 import pytest
 
 from wavewords.errors import InvalidInput
-from wavewords.inputs.dataset import Files, Signature, Upload
+from wavewords.inputs.dataset import Files, Upload
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import read_batch, read_labelled, read_recording, read_series
+from wavewords.inputs.signature import Signature
 from wavewords.limits import Limits
 
 LIMITS = Limits()

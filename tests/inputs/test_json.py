@@ -8,9 +8,9 @@ from pydantic import ValidationError
 from tests.inputs.helpers import LIMITS, batch, labels, model, recording, refusal, series, train, values
 from wavewords.errors import InvalidInput
 from wavewords.inputs.arrays import read_arrays, signature_of
-from wavewords.inputs.dataset import Signature
 from wavewords.inputs.layout import Layout
 from wavewords.inputs.read import match_labels
+from wavewords.inputs.signature import Signature
 
 NAN = float("nan")
 X, Z = [1, 2, 3, 4], [9.5, 8.5, 7.5, 6.5]

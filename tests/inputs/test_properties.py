@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.inputs.helpers import batch, csv, labels, model, recording, series, train, values
 from wavewords.errors import InvalidInput
-from wavewords.inputs.dataset import Signature
+from wavewords.inputs.signature import Signature
 
 MODELS = st.sampled_from([model(2), model(2, "x", rate=1, window=2, stride=1), model(4, "xy", rate=100)])
 LAYOUTS = st.lists(

@@ -9,8 +9,8 @@ from wavewords.engine.batch import Batch
 from wavewords.errors import InvalidInput
 from wavewords.inputs.data.agreement import check_even
 from wavewords.inputs.data.columns import is_clean
-from wavewords.inputs.dataset import Signature
 from wavewords.inputs.prepare.samples import check_channels, check_length, repair
+from wavewords.inputs.signature import Signature
 from wavewords.limits import Limits
 
 _SHAPES = "(series, samples), (series, channels, samples), or a list of arrays"

@@ -15,7 +15,7 @@ from wavewords.inputs.data.agreement import respell
 from wavewords.inputs.data.build import by_id, from_arrays, from_table
 from wavewords.inputs.data.labels import match_labels, one_each
 from wavewords.inputs.data.recording import Collection, Recording
-from wavewords.inputs.dataset import Dataset, Files, Reading, Signature, Windows
+from wavewords.inputs.dataset import Dataset, Files, Reading, Windows
 from wavewords.inputs.formats.cells import with_missing
 from wavewords.inputs.formats.json_series import is_one_series, read_json, read_lists
 from wavewords.inputs.formats.options import Options
@@ -30,6 +30,7 @@ from wavewords.inputs.schema.inherit import inherit
 from wavewords.inputs.schema.schema import Schema
 from wavewords.inputs.schema.task import Task
 from wavewords.inputs.show import columns_of, inspection
+from wavewords.inputs.signature import Signature
 from wavewords.inputs.summary import Inspection
 from wavewords.limits import Limits
 

@@ -9,8 +9,8 @@ from wavewords.engine.novelty.ranges import LEVEL, SPREAD
 from wavewords.engine.report import Label, Report
 from wavewords.errors import shown
 from wavewords.inputs.data.labels import KINDS
-from wavewords.inputs.dataset import Signature
 from wavewords.inputs.names import counted, listed, matches
+from wavewords.inputs.signature import Signature
 from wavewords.inputs.units import conversion
 from wavewords.model.model import Model
 

@@ -14,7 +14,7 @@ from wavewords.engine.methods import METHODS
 from wavewords.engine.report import Label, Report
 from wavewords.engine.stage import pack, require, unpack
 from wavewords.errors import InvalidBundle, InvalidInput, validating
-from wavewords.inputs.dataset import Signature
+from wavewords.inputs.signature import Signature
 from wavewords.limits import Limits
 from wavewords.model.archive import read_archive, write_archive
 

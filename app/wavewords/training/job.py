@@ -9,7 +9,8 @@ import orjson
 from wavewords.engine.arrays import Array
 from wavewords.engine.batch import Batch
 from wavewords.engine.context import FitContext
-from wavewords.inputs.dataset import Dataset, Signature
+from wavewords.inputs.dataset import Dataset
+from wavewords.inputs.signature import Signature
 from wavewords.inputs.summary import Summary
 from wavewords.model.archive import read_archive, write_archive
 from wavewords.model.fit import fit_model

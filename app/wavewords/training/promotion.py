@@ -2,7 +2,7 @@
 
 from wavewords.engine.report import SHOWN
 from wavewords.engine.scoring import p_value_of
-from wavewords.inputs.dataset import Signature
+from wavewords.inputs.signature import Signature
 from wavewords.model.compatibility import input_change, label_change
 from wavewords.model.model import Card
 from wavewords.store.records import ModelRecord, VersionRecord

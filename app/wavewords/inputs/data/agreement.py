@@ -8,8 +8,9 @@ import numpy as np
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.data.labels import spelling
 from wavewords.inputs.data.recording import Collection, Recording
-from wavewords.inputs.dataset import Label, Signature
+from wavewords.inputs.dataset import Label
 from wavewords.inputs.names import counted, listed, matches, unit_of
+from wavewords.inputs.signature import Signature
 from wavewords.inputs.units import conversion, is_known
 
 

@@ -15,7 +15,7 @@ from wavewords.inputs.data.agreement import agree
 from wavewords.inputs.data.columns import is_clean
 from wavewords.inputs.data.labels import classes, numbered
 from wavewords.inputs.data.recording import Collection, Recording
-from wavewords.inputs.dataset import Dataset, Label, Signature
+from wavewords.inputs.dataset import Dataset, Label
 from wavewords.inputs.layout import StoredLayout
 from wavewords.inputs.prepare.notes import Notes
 from wavewords.inputs.prepare.pace import SortedRecording, even_rate
@@ -23,6 +23,7 @@ from wavewords.inputs.prepare.runs import make_even, split
 from wavewords.inputs.prepare.series import cuts, fitted, need_rate, recording_rate, whole
 from wavewords.inputs.prepare.windows import WindowSpec, cut, unused
 from wavewords.inputs.schema.task import Task
+from wavewords.inputs.signature import Signature
 from wavewords.inputs.summary import Summary
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from wavewords.engine.arrays import Array, Floats
 from wavewords.errors import InvalidInput
 from wavewords.inputs.data.columns import LARGEST, is_clean
-from wavewords.inputs.dataset import Signature
 from wavewords.inputs.names import FORMS, counted, place
 from wavewords.inputs.pieces import pieces
+from wavewords.inputs.signature import Signature
 
 
 def check_range(values: Floats, where: str, names: Sequence[str] | None) -> None:

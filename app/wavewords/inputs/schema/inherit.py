@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from wavewords.inputs.dataset import Signature
 from wavewords.inputs.formats.table import Part, Table
 from wavewords.inputs.names import matches
 from wavewords.inputs.schema.infer import infer
 from wavewords.inputs.schema.roles import SETTINGS
 from wavewords.inputs.schema.task import Task
+from wavewords.inputs.signature import Signature
 
 
 def inherit(task: Task, previous: Signature, part: Part) -> tuple[Task, list[str]]:

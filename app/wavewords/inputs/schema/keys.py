@@ -66,7 +66,8 @@ def find_keys(draft: Draft, wanted: set[int]) -> None:
 def _may_be_key(draft: Draft, at: int) -> bool:
     profile = draft.profile(at)
     if profile.kind == "number":
-        return not draft.tables[0].signals and len(profile.values) > 0 and profile.whole
+        others = any(draft.profile(other).kind == "number" for other in draft.free if other != at)
+        return others and not draft.tables[0].signals and len(profile.values) > 0 and profile.whole
     if profile.kind != "text" or _REMARK.fullmatch(words(draft.names[at])):
         return False
     cells = profile.columns[0].cells

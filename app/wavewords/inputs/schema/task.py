@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from wavewords.inputs.dataset import Signature
 from wavewords.inputs.layout import Layout, StoredLayout
+from wavewords.inputs.signature import Signature
 from wavewords.limits import Limits
 
 NOTHING = StoredLayout()
