@@ -73,6 +73,12 @@ def test_one_speaker_teaches_for_another_pitch_pace_and_loudness(rng):
     assert right(model("cepstra"), [one / 30 for one in series], y)
 
 
+def test_a_loud_rumble_does_not_hide_a_vibration(rng):
+    series, y = bearings(rng)
+    rumbling = [one + 1.5 * np.sin(np.arange(1024) / 50 + rng.uniform(0, 7)) for one in series]
+    assert fitted(rumbling, y, groups=32).vectorizer.kind == "viewed"
+
+
 def test_weak_tones_outlast_another_gain(rng):
     series, y = labelled([hum(hertz, 15, rng) for hertz in (1000, 1300, 2500)] * 2)
     bundle = fitted(series[:45], y[:45], groups=96)
@@ -120,7 +126,7 @@ def test_the_log_spectrum_is_what_plain_numpy_gives(rng):
     series = hum(1000, 2, rng, channels=2)
     power = plain_power(series[1, 1], 256).mean(axis=0)
     found = LogSpectrum(np.ones(2), 256).transform(Batch.of(series))[1][1]
-    np.testing.assert_allclose(found, np.log(power / power.mean() + 1e-3), atol=1e-4)
+    np.testing.assert_allclose(found, np.log(power / power.mean() + 3e-4), atol=1e-4)
 
 
 def test_the_cepstra_are_what_plain_numpy_gives(rng):

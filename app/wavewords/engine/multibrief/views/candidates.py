@@ -16,6 +16,7 @@ from wavewords.engine.multibrief.views.vectorizer import ViewVectorizer
 
 SHORTEST = 256  # samples
 CYCLES, FAST_SHARE = 40, 0.1  # a series oscillates if this share of its power has more cycles than that
+LONG, FAINT_SHARE = 1024, 0.01  # from this length less will do: a shaft's rumble may dwarf all else
 PARTS, FADED = 8, 0.03  # a sound comes and goes if its quietest part has this share of its loudest's power
 
 # Broad humps, as resonances make. Slopes outlast another mounting, and noise that fills the valleys.
@@ -33,13 +34,13 @@ LINES = (
     Family((S.HIGH,), (0.3, 0.9), single=0.7, clock=0.3),
     Family((S.LEVEL,), (0, 0.5), single=0.8, clock=0.35),
 )
+# How the outline moves. Levels tell sounds apart best, and the rest outlasts another voice or microphone.
 COURSE = (
-    Family((S.LEVEL,), single=0.6, clock=0.05, across=0.3),
+    Family((S.LEVEL, S.SHAPE, S.SLOPE), (0, 0.7), single=0.6, clock=0.15),
+    Family((S.LEVEL, S.SHAPE, S.SLOPE), (0.3, 1), single=0.6, clock=0.15),
+    Family((S.LEVEL, S.SHAPE, S.SLOPE), (0.3, 1), single=0.6, across=0.5),
     Family((S.SHAPE,), (0.15, 0.6), single=0.1),
     Family(MIXED, FINE, across=0.5, standard=True),
-    Family((S.SHAPE,), COARSE, single=0.1),
-    Family((S.LOOP,), (0.8, 1)),
-    Family((S.ISLAND,), (0.6, 1)),
     Family((S.HIGH, S.LOW), (0.15, 0.6)),
     Family((S.HIGH, S.LOW), COARSE),
 )
@@ -49,6 +50,7 @@ COURSE = (
 class Candidate:
     view: View
     families: tuple[Family, ...]
+    likely: bool  # whether it is made for such series: those that come and go, or steady ones
 
     def draw(self, groups: int, sample: Batch, y: Ints, rng: np.random.Generator) -> ViewVectorizer:
         """Shares the groups evenly among the families, and takes thresholds from `sample`, of classes `y`."""
@@ -71,12 +73,13 @@ def candidates(sample: Batch, length: int) -> list[Candidate]:
     spectrum = LogSpectrum.fit(gain, length)
     power = mean_power(sample, gain, spectrum.frame, TAPER)
     below = np.r_[0, (power / (power.sum(axis=2, keepdims=True) + NOTHING)).sum(axis=(0, 1)).cumsum()]
-    if np.interp(CYCLES / length, spectrum.edges, below) >= (1 - FAST_SHARE) * below[-1]:
+    fast = below[-1] - np.interp(CYCLES / length, spectrum.edges, below)
+    if fast <= below[-1] * (FAINT_SHARE if length >= LONG else FAST_SHARE):
         return []
     median_frequency = float(np.interp(below[-1] / 2, below, spectrum.edges))
-    steady = [Candidate(spectrum, OUTLINE), Candidate(spectrum, LINES)]
-    changing = [Candidate(Cepstra.fit(gain, length, median_frequency), COURSE)]
-    fades = np.median([_quietest_share(series) for series in sample]) < FADED
+    fades = bool(np.median([_quietest_share(series) for series in sample]) < FADED)
+    steady = [Candidate(spectrum, families, not fades) for families in (OUTLINE, LINES)]
+    changing = [Candidate(Cepstra.fit(gain, length, median_frequency), COURSE, fades)]
     return changing + steady if fades else steady + changing
 
 

@@ -15,7 +15,7 @@ from wavewords.engine.explain.frequencies import sharpen
 from wavewords.engine.multibrief.spectrum import as_batch, bin_edges, mean_power
 from wavewords.engine.multibrief.views.base import LONGEST_FRAME, NOTHING, TAPER, View, swings
 
-FLOOR = 1e-3  # of the mean power: what lies below, a little noise would fill
+FLOOR = 3e-4  # of the mean power: what lies below, a little noise would fill
 LACK = 0.25  # in relevance, the weight of power that is missing against power that is there
 FINENESS = 16  # times the root of the length: a longer series gets both finer bins and more frames
 

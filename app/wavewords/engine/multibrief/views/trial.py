@@ -81,11 +81,14 @@ class ViewTrial:
 
 
 def best_view(sample: Ints, problem: RidgeProblem, folds: Folds, context: FitContext) -> ViewTrial | None:
-    """The first candidate that solves the task, or else the best of those that are of any use."""
+    """The best of the likely candidates, unless another is clearly better. None if all are useless."""
     trials = []
     for candidate in candidates(folds.batch.take(sample), int(np.median(folds.batch.lengths))):
         trials.append(ViewTrial(candidate, sample, problem, folds, context))
-        if trials[-1].errors.solved:
+        if candidate.likely and trials[-1].errors.solved:
             return trials[-1]
-    useful = (trial for trial in trials if trial.errors.squared < USELESS)
-    return min(useful, key=lambda trial: trial.errors.squared, default=None)
+    useful = sorted(
+        (one for one in trials if one.errors.squared < USELESS), key=lambda one: one.errors.squared
+    )
+    likely = (one for one in useful if one.candidate.likely and one.errors.rivals(useful[0].errors))
+    return next(likely, useful[0] if useful else None)
