@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import scipy.io
 
 from tests.inputs.helpers import batch, files, labels, model, noise, recording, refusal, train, values
 from tests.inputs.packing import acquisition, cbor, mat, named, npy, npz, sound, written
@@ -112,6 +113,10 @@ def test_the_one_long_variable_is_found_in_a_struct(compressed):
     for layout in ({}, {"channels": "bearing.gs"}, {"channels": "*.gs"}):
         found, signature = one(content, **layout)
         assert (found == A).all() and signature.sample_rate == 97656
+
+
+def test_the_oldest_matlab_format():
+    assert (one(written(lambda out: scipy.io.savemat(out, {"A": A, "n": 400}, format="4")))[0] == A).all()
 
 
 def test_a_time_vector_is_the_clock():

@@ -97,6 +97,37 @@ def test_by_file_name(spelled):
     assert "new.wav" in refusal(train, folder(clips | more))
 
 
+NUMBERED = {f"d/{at}.npy": npy(one) for at, one in enumerate(SERIES)}
+
+
+@pytest.mark.parametrize("index", ["", "index", "n"])
+def test_row_numbers_are_not_taken_for_the_names_of_files(index):
+    order = [3, 1, 5, 0, 2, 4]
+    for columns in ({"clip": order}, {"audio": [f"{at}.npy" for at in order]}):
+        about = table(**{index: range(6)}, **columns, label=[Y[at] for at in order])
+        assert labels(train(folder(NUMBERED | {"d/train.csv": about}))) == Y
+    about = table(n=range(6), key=order, label=Y)
+    assert "several columns" in refusal(train, folder(NUMBERED | {"d/train.csv": about}))
+
+
+def test_metadata_gives_sources_and_is_no_label_unasked():
+    clips = {f"d/{label}/{at}.npy": npy(SERIES[at]) for at, label in enumerate(Y)}
+    about = {"file": [f"{at}.npy" for at in range(6)], "seconds": noise(6), "speaker": "aabbcc"}
+    data = train(folder(clips | {"d/metadata.csv": table(**about)}))
+    assert labels(data) == sorted(Y) and data.sources.tolist() == [0, 1, 2, 0, 1, 2]
+    clips["d/metadata.csv"] = table(**about, accent="ppqqpp")
+    assert "'accent'" in refusal(train, folder(clips))
+    assert train(folder(clips), path_pattern="{label}/*").sources.tolist() == data.sources.tolist()
+
+
+def test_recordings_that_are_named_like_labels_are_recordings():
+    counts = {
+        name: npy(noise(400, seed=len(name)).round(1) * 10 // 1)
+        for name in ("a/target_1.npy", "b/rest_1.npy")
+    }
+    assert labels(train(folder(counts), window=400)) == ["a", "b"]
+
+
 def test_a_name_that_fits_two_files_is_refused():
     clips = {f"{part}/{at}.npy": npy(SERIES[at]) for part in "ab" for at in range(2)}
     assert "fits" in refusal(

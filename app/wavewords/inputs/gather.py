@@ -72,7 +72,9 @@ def gather(uploads: list[Upload], options: Options, task: Task, budget: Budget) 
     data = [one for one in data if id(one.part) not in gone]
     if task.labelled and (len(found.items) > 1 or wordlists or options.remembered.path_pattern):
         wanting = _unlabelled(data, found.task)
-        gone |= _by_files([*tables, *(table for table, _ in wordlists)], wanting, found) if wanting else set()
+        sourceless = [one for one in data if one.source is None and not one.part.sources]
+        every = [*tables, *(table for table, _ in wordlists)]
+        gone |= _by_files(every, wanting or sourceless, bool(wanting), found)
         if wanting := [one for one in wanting if one.label is None and not one.part.labels]:
             _by_layout(wanting, len(wanting) == len(data), options.remembered.path_pattern, found)
     packed = any(one.packed for one in found.items)
@@ -103,10 +105,8 @@ def _read(
             said = upload.name or "file", upload.label, upload.source, upload.packed, upload.testing
             found.items += [Item(part, *said) for part in detect.read_file(upload, options, budget)]
         except InvalidInput as error:
-            refusal, worded = (
-                refusal or error,
-                isinstance(error, NoNumbers) and (upload.packed or len(uploads) > 1),
-            )
+            refusal = refusal or error
+            worded = isinstance(error, NoNumbers) and (upload.packed or len(uploads) > 1)
             if worded and (table := wordlist.read(tidy(upload.name), upload.file, budget)):
                 wordlists.append((table, error))
             elif (
@@ -175,12 +175,11 @@ def _unlabelled(items: list[Item], task: Task) -> list[Item]:
     return [one for one in items if not own.get(label_files.layout_of(one.part))]
 
 
-def _by_files(tables: list[Table], items: list[Item], found: Gathered) -> set[int]:
-    """Joins the files of labels. Returns those that were used."""
-    used, ways = set(), dict[str, list[str]]()
-    for table, how in label_files.join(
-        tables, [one.part for one in items], found.task, partial(_times, found.task)
-    ):
+def _by_files(tables: list[Table], items: list[Item], labelled: bool, found: Gathered) -> set[int]:
+    """Joins the files of sources, and of labels if those are wanted. Returns the tables that were used."""
+    used, ways, task = set(), dict[str, list[str]](), replace(found.task, labelled=labelled)
+    parts = [one.part for one in items] if tables else []
+    for table, how in label_files.join(tables, parts, task, partial(_times, task)):
         used.add(id(table))
         ways.setdefault(how, []).append(table.name)
     found.notes += [f"From {listed(names, 3)}: {how}." for how, names in ways.items()]
@@ -190,15 +189,15 @@ def _by_files(tables: list[Table], items: list[Item], found: Gathered) -> set[in
                 own = from_cell(cells.values[0], f"{item.part.name}, its {role}", found.task.limits, False)
                 setattr(item, role, own if getattr(item, role) is None else getattr(item, role))
                 setattr(item.part, f"{role}s", None)
-    if not any(one.label is not None or one.part.labels for one in items):
-        return used
-    if bare := [one.part.name for one in items if one.label is None and not one.part.labels]:
-        raise InvalidInput(
-            f"{listed(bare, 3)}: no file of labels covers it. Add its labels, or leave it out."
-        )
-    found.use_up("label_column")
-    source = found.task.layout.source_column
-    if isinstance(source, str) and any(matches(source, table.names or []) for table in tables):
+    bare = [one.part.name for one in items if one.label is None and not one.part.labels]
+    if labelled and len(bare) < len(items):
+        if bare:
+            raise InvalidInput(
+                f"{listed(bare, 3)}: no file of labels covers it. Add its labels, or leave it out."
+            )
+        found.use_up("label_column")
+    source = task.layout.source_column
+    if isinstance(source, str) and any(matches(source, one.headers) for one in tables if id(one) in used):
         found.use_up("source_column")
     return used
 

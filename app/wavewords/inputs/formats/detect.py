@@ -24,6 +24,7 @@ _BINARY = {
     rb"PK\x03\x04.{26}[^\0]+\.npy": npy.read_npz,
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": workbook.read,
     rb".{124}(\0\x01IM|\x01\0MI)": mat.read,
+    rb"[\0-\x33]\0\0\0.{8}[\0\x01]\0\0\0.\0\0\0[A-Za-z]": mat.read,  # version 4, which scopes write
     rb"PAR1[^\t\r\n -~]": parquet.read,
 }
 _CBOR = re.compile(rb"(\xd9\xd9\xf7|\xd8\x1c)?[\xa1-\xb9\xbf].{0,2}(gpayload|iprotected|isignature)", re.S)

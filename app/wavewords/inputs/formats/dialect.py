@@ -125,5 +125,6 @@ def _is_one_column(lines: list[str], name: str, options: Options) -> bool:
 def usual_widths(head: Head) -> tuple[int, int]:
     """The fewest and the most cells that a row is expected to fill."""
     usual = Counter(len(row) for _, row in head.rows).most_common(1)[0][0]
-    least = max(filled(row) for _, row in head.rows if len(row) == usual)
+    rows = [row for _, row in head.rows if len(row) == usual]
+    least = usual if filled(rows[0]) == usual else max(map(filled, rows))
     return least, max(least, filled(head.names or []))

@@ -95,9 +95,10 @@ def _rows_by_settings(rows: list[Row], options: Options) -> tuple[int | None, in
     given, known = options.given, options.remembered
     if given.header_row or given.first_row:
         return given.header_row, given.first_row
-    there = dict(rows).get(known.header_row or (known.first_row or 1) - 1, [])
+    if not (there := dict(rows).get(known.header_row or (known.first_row or 1) - 1)):
+        return None, None
     plain = len(rows) > 1 and all(len(row) == len(rows[0][1]) and has_number(row) for _, row in rows[1:])
-    fits = there and not (has_number(there) and (known.header_row or plain))
+    fits = not (has_number(there) and (known.header_row or plain))
     return (known.header_row, known.first_row) if fits else (None, None)
 
 

@@ -19,7 +19,7 @@ from wavewords.inputs.schema.infer import infer
 from wavewords.inputs.schema.task import Task
 
 _ABOUT = re.compile(r"(^|/)(meta(data)?|manifest|annotations?)(/|\.[^/]*$)", re.I)
-_LABELS = {"y", "label", "labels", "target", "targets", "classes", "annotation", "annotations", "metadata"}
+_LABELS = {"y", "label", "labels", "target", "targets", "classes", "annotation", "annotations"}
 _SOURCES = {"subject", "subjects", "groups", "sources"}
 _GROUP = re.compile(r"(group|speaker|machine|patient)(_id)?")
 _FILE = re.compile(r"(.*_)?(file_?)?(file|f?name|path|clip|recording)")
@@ -41,24 +41,26 @@ def layout_of(part: Part) -> object:
 
 
 def _describes(table: Table, usual: bool) -> bool:
-    named = not (_LABELS | _SOURCES).isdisjoint(_name_words(table))
-    if usual and not (named and table.width == 1):
+    if usual and not (table.width == 1 and _is_named(table)):
         return False
-    kinds = [table.column(at).kind for at in range(table.width)]
+    worded = any(table.column(at).kind == "text" for at in range(table.width))
     whole = not any(_has_fractions(table, at) for at in range(table.width))
     if table.width == 1:
-        return kinds == ["text"] or (
-            named and whole and len(_cells(table, 0).values) <= max(2, len(table) / 2)
-        )
-    labelled = "text" in kinds or any(role_of(name) == "label" for name in table.names or ())
-    return is_plain(table) or (whole and labelled)
+        most = max(2, min(len(table) / 2, 32 if usual else 1000))  # more values than that are a sensor's
+        return worded or (_is_named(table) and whole and len(_cells(table, 0).values) <= most)
+    return is_plain(table) or (whole and (worded or "label" in map(role_of, table.headers)))
+
+
+def _is_named(table: Table) -> bool:
+    return not (_LABELS | _SOURCES).isdisjoint(_name_words(table))
 
 
 def is_plain(table: Table) -> bool:
     """Whether such a table surely holds no samples, and may be passed over where it is of no use."""
-    named = not (_LABELS | _SOURCES).isdisjoint(_name_words(table))
-    headed = any(_FILE.fullmatch(words(name)) for name in table.names or ())
-    return bool(named or headed or _ABOUT.search(table.name) or (table.width <= 8 and spans.columns(table)))
+    headed = (at for at, name in enumerate(table.headers) if _FILE.fullmatch(words(name)))
+    listing = any(2 * len(_cells(table, at).values) > len(table) for at in headed)
+    timed = table.width <= 8 and spans.columns(table)
+    return bool(_is_named(table) or listing or timed or _ABOUT.search(table.name))
 
 
 def is_aside(name: str, worded: bool) -> bool:
@@ -88,7 +90,7 @@ def _name_words(part: Part) -> set[str]:
 def join(
     tables: list[Table], data: list[Part], task: Task, times: spans.Times
 ) -> Iterator[tuple[Table, str]]:
-    """Fills in the data's labels and sources. Yields each table that was used, and how."""
+    """Fills in the data's sources, and its labels if the task wants them. Yields each table used, and how."""
     by_words, by_path = defaultdict(list), defaultdict(list)
     for part in data:
         by_words[_pairing(part)].append(part)
@@ -96,26 +98,29 @@ def join(
         for end in ("/".join(path[at:]) for at in range(max(0, len(path) - 4), len(path))):
             for spelled in {end, splitext(end)[0]}:
                 by_path[spelled].append(part)
-    for table in tables:
+    for table in (one for one in tables if task.labelled or (is_plain(one) and _sources(one, task))):
         partners = by_words.get(_pairing(table), [])
         if not partners and len(tables) <= 8:
             partners = [part for part in data if _pairing(table)[1] <= _name_words(part)]
         partners = partners or data * (len(tables) == 1)
         bounds = spans.columns(table)
-        file = next(
-            (at for at in range(table.width) if at not in bounds and _names_files(table, at, by_path)), None
-        )
+        file = _file_column(table, bounds, by_path)
         key = None if file is not None or not partners else _shared_id(table, partners[0], bounds, task)
         taken = [*bounds, *(at for at in (file, key) if at is not None)]
-        named = not (_LABELS | _SOURCES).isdisjoint(_name_words(table) - {"metadata"})
-        if file is None and not (partners and (taken or named or table.width == 1)):
+        if file is None and not (partners and (taken or _is_named(table) or table.width == 1)):
             continue
-        if not (marks := _marks(table, taken, task)):
+        found = {
+            "labels": _labels(table, taken, task) if task.labelled else [],
+            "sources": _sources(table, task),
+        }
+        marks = {field: ats[0] for field, ats in found.items() if ats}
+        if not marks:
             continue
         cells = {field: _cells(table, at) for field, at in marks.items()}
         if bounds or file is not None:
             pairs = _by_file(table, file, by_path) if file is not None else _all_rows(table, partners)
-            how = _by_spans(table, pairs, cells, times) if bounds else _whole_files(table, pairs, cells)
+            timed = bounds and "labels" in cells
+            how = _by_spans(table, pairs, cells, times) if timed else _whole_files(table, pairs, cells)
         elif key is not None:
             how = _by_id(table, key, partners, cells)
         else:
@@ -127,7 +132,9 @@ def join(
 
 def _pairing(part: Part) -> tuple[str, frozenset[str]]:
     """What X_train.csv and y_train.csv have in common, or take1.wav and take1.txt."""
-    return part.name.rpartition("/")[0], frozenset(_name_words(part) - _LABELS - _SOURCES - {"x", "data"})
+    return part.name.rpartition("/")[0], frozenset(
+        _name_words(part) - _LABELS - _SOURCES - {"x", "data", "metadata"}
+    )
 
 
 def _cells(table: Table, at: int) -> Cells:
@@ -144,41 +151,51 @@ def _cells(table: Table, at: int) -> Cells:
     return Cells(np.where(codes < 0, numbers.codes + len(column.cells.values), codes), values)
 
 
-def _marks(table: Table, taken: list[int], task: Task) -> dict[str, int]:
-    """The columns of `labels` and of `sources`. There are none in a table that says nothing of either."""
-    names = table.headers
-    rest = [at for at in range(table.width) if at not in taken and table.column(at).kind != "empty"]
+def _sources(table: Table, task: Task) -> list[int]:
     if table.width == 1:
-        return {"sources" if _SOURCES & _name_words(table) else "labels": 0}
-    source = task.layout.source_column or task.remembered.source_column
-    sources = matches(source, names) if isinstance(source, str) else []
-    sources = sources or [
-        at for at in rest if role_of(names[at]) == "source" or _GROUP.fullmatch(words(names[at]))
+        return [0] if _SOURCES & _name_words(table) else []
+    names, given = table.headers, task.layout.source_column or task.remembered.source_column
+    found = matches(given, names) if isinstance(given, str) else []
+    found = found or [
+        at for at, one in enumerate(names) if role_of(one) == "source" or _GROUP.fullmatch(words(one))
     ]
+    return [
+        at
+        for at in found
+        if at not in positions(task.layout.label_column or task.remembered.label_column or "?", names)
+    ]
+
+
+def _labels(table: Table, taken: list[int], task: Task) -> list[int]:
+    """The column that a setting or its header names, or else the only one that is left."""
+    names, sources = table.headers, _sources(table, task)[:1]
+    if table.width == 1:
+        return [] if sources else [0]
     if task.layout.label_column:
-        likely = [locate(task.layout.label_column, names, table.name, "label_column")]
-    else:
-        rest = [
-            at for at in rest if at not in sources[:1] and role_of(names[at]) not in ("id", "counter", "time")
-        ]
-        repeated = [at for at in rest if len(_cells(table, at).values) < len(table)]
-        rest = repeated if repeated and not taken else rest
-        likely = positions(task.remembered.label_column or "", names) if table.names else []
-        likely = likely or [at for at in rest if role_of(names[at]) == "label"][:1]
-        if not likely and _ABOUT.search(table.name) and len(rest) > 1 and len(table) < 2:
-            return {}
-        likely = likely or rest
-    if len(likely) > 1:
-        choices = [
-            names[at] or at + 1 for at in sorted(likely, key=lambda at: table.column(at).kind != "text")
-        ]
+        return [locate(task.layout.label_column, names, table.name, "label_column")]
+    rest = [
+        at for at in range(table.width) if at not in (*taken, *sources) and table.column(at).kind != "empty"
+    ]
+    known = positions(task.remembered.label_column or "?", names)
+    if found := known or [at for at in rest if role_of(names[at]) == "label"]:
+        return found
+    rest = [
+        at
+        for at in rest
+        if role_of(names[at]) not in ("id", "counter", "time") and not _has_fractions(table, at)
+    ]
+    if not taken:
+        rest = [at for at in rest if len(_cells(table, at).values) < len(table)] or rest
+    unsure = (_ABOUT.search(table.name) or _SOURCES & _name_words(table)) and not spans.columns(table)
+    if len(rest) > (0 if unsure else 1):
+        choices = [names[at] or at + 1 for at in sorted(rest, key=lambda at: table.column(at).kind != "text")]
         raise InvalidInput(
-            f"{table.name}: the labels could be in {listed(choices)}. Say which with label_column.",
+            f"{table.name}: the labels could be in {listed(choices)}. Say which with label_column, or take "
+            "them from the paths with path_pattern.",
             setting="label_column",
             choices=choices[:20],
         )
-    found = {"labels": likely, "sources": [at for at in sources if at not in likely]}
-    return {field: ats[0] for field, ats in found.items() if ats}
+    return rest
 
 
 def _fitting(cell: str, by_path: dict[str, list[Part]]) -> list[Part]:
@@ -190,13 +207,21 @@ def _fitting(cell: str, by_path: dict[str, list[Part]]) -> list[Part]:
     return []
 
 
-def _names_files(table: Table, at: int, by_path: dict[str, list[Part]]) -> bool:
-    """Numbers and labels also match files' names by chance, so a column needs a header or endings too."""
-    name = table.headers[at]
-    cells = _cells(table, at).values if table.width > 1 and role_of(name) not in ("label", "source") else []
-    found = [cell for cell in cells if _fitting(cell, by_path)]
-    plain = _FILE.fullmatch(words(name)) or len(cells) == len(table) <= 2 * len(found) > 2
-    return bool(found and (plain or re.search(r"\.[a-z]", found[0], re.I)))
+def _file_column(table: Table, bounds: list[int], by_path: dict[str, list[Part]]) -> int | None:
+    """Numbers match files' names by chance too, so they count only where nothing else does."""
+    sure, likely = [], []
+    for at, name in enumerate(table.headers if table.width > 1 else ()):
+        if at in bounds or role_of(name) in ("label", "source", "counter") or (table.names and not name):
+            continue
+        cells = _cells(table, at).values
+        found = [cell for cell in cells if _fitting(cell, by_path)]
+        if found and (_FILE.fullmatch(words(name)) or re.search(r"\.[a-z]", found[0], re.I)):
+            sure.append(at)
+        elif len(cells) == len(table) <= 2 * len(found) > 2:
+            likely.append(at)
+    if not sure and len(likely) > 1:
+        raise InvalidInput(f"{table.name}: several columns could name the files. Head the right one `file`.")
+    return next(iter(sure or likely), None)
 
 
 def _by_file(table: Table, at: int, by_path: dict[str, list[Part]]) -> list[tuple[Part, Array]]:
@@ -264,8 +289,8 @@ def _by_spans(
 ) -> str:
     ways = set()
     for part, rows in pairs:
-        if not isinstance(part, Table) or "labels" not in marks:
-            raise InvalidInput(f"{table.name}: expected spans with labels, and one recording in {part.name}.")
+        if not isinstance(part, Table):
+            raise InvalidInput(f"{table.name}: its spans need one recording, but {part.name} holds series.")
         cells, how = spans.lay_over(part, table, rows, marks["labels"], times)
         _give(part, table, "labels", cells)
         ways.add(how)
