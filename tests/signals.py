@@ -55,3 +55,12 @@ def word(formants, rng, *, pitch=100, length=2400, silence=300):
         (waves / (1 + ((harmonics - formant) / 150) ** 2)).sum(axis=0), rng.integers(200, silence, 2)
     )
     return sound[None] + rng.normal(0, 0.01, len(sound))
+
+
+def recording(label="label", seed=0):
+    """Two devices, each with 5 windows of 32 for either class, and 3 rows over."""
+    lines = [f"PacketCounter,time (s),device,{label},x"]
+    for at, device in enumerate(("p1", "p2")):
+        samples = noisy(UP * 5 + ZIG * 5 + ZIG[:3], 2 * seed + at)
+        lines += [f"{k},{k / 16},{device},{'up' if k < 160 else 'zig'},{x}" for k, x in enumerate(samples)]
+    return "\n".join(lines)

@@ -91,3 +91,18 @@ def test_help_loads_no_numeric_library():
 def test_the_app_loads_no_training_or_file_library():
     modules = imported_by("-c", "import wavewords.api.app")
     assert "numpy" in modules and not modules & {"sklearn", "pyarrow", "pandas", "pywt", "celery"}
+
+
+def test_a_folder_trains_and_each_of_its_files_gets_an_answer(wavewords, server, name, tmp_path):
+    files = [f"data/{label}/{k}.csv" for label in ("up", "zig") for k in range(4)]
+    for at, file in enumerate(files):
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        write(tmp_path / file, [["x"], *([x] for x in noisy(UP if "up" in file else ZIG, at))])
+    found = json.loads(wavewords("inspect", "data", "--json").stdout)
+    assert found["labels"] == {"up": 4, "zig": 4} and not (tmp_path / "models").exists()
+    on_server = "--url", server.url
+    assert json.loads(wavewords("inspect", "data", "--json", *on_server).stdout) == found
+    wavewords("train", name, *files, "--path-pattern", "{label}/*", "--option", "groups=16", *on_server)
+    rows = csv.DictReader(wavewords("classify", name, "data/", "--csv", *on_server).stdout.splitlines())
+    assert [(row["file"], row["label"]) for row in rows] == [(file, file.split("/")[1]) for file in files]
+    wavewords("classify", name, "data", "--output", files[0], *on_server, status=2)

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.servers import environment
-from tests.signals import UP, ZIG, noisy, slow_job, up_and_zig
+from tests.signals import UP, ZIG, noisy, recording, slow_job, up_and_zig
 from wavewords.engine.methods import METHODS
 from wavewords.inputs.layout import Layout
 
@@ -219,3 +219,18 @@ def test_a_damaged_model_is_shown_and_can_be_deleted(page, server, name):
     page.once("dialog", lambda dialog: dialog.accept())
     tile.get_by_role("button", name="Delete").click()
     expect(tile).to_have_count(0)
+
+
+def test_a_folder_is_inspected_and_trained_and_a_question_leads_to_its_field(page, server, name, tmp_path):
+    page.goto(f"{server.url}/#/train/{name}")
+    page.get_by_label("Labelled data").set_input_files(
+        {"name": "run.csv", "mimeType": "text/csv", "buffer": recording("phase").encode()}
+    )
+    press(page, "Show what is read")
+    expect(page.locator("input[name=label_column]")).to_be_focused()
+    for k, (label, shape) in enumerate([("up", UP), ("zig", ZIG)] * 4):
+        (tmp_path / "data" / label).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "data" / label / f"{k}.csv").write_text("\n".join(map(str, ["x", *noisy(shape, k)])))
+    page.get_by_label("Or a folder").set_input_files(tmp_path / "data")
+    press(page, "Train")
+    expect(page.locator(".summary")).to_contain_text("Classes: up (4), zig (4)")

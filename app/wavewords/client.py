@@ -64,6 +64,10 @@ class Client:
         version = self._send(f"{_model_path(name)}/train", series, fields, headers=headers)
         return self.wait(name, version["version"], watch) if wait else version
 
+    def inspect(self, series: Any, labels: Any = None, **fields: Any) -> Reply:
+        """What `train` would read from this data. What is unclear comes as `question`, and is not raised."""
+        return self._send("/inspect", series, {"labels": labels, **fields})
+
     def wait(self, name: str, version: int, watch: Watch | None = None) -> Reply:
         """Blocks until the version is ready, and raises if it fails or is cancelled."""
         while (found := self.version(name, version))["status"] in PENDING:
@@ -131,7 +135,10 @@ class Client:
     def _send(self, path: str, data: Any, fields: Reply, *, steps: bool = False, **options: Any) -> Reply:
         """Post files and tables as a form, for the server's readers, and anything else as JSON."""
         if frames.is_frame(data := frames.as_frame(data)):
-            data, fields = frames.table_or_array(data, fields, steps)
+            several = not steps and _holds_series(data, fields)
+            data, fields = (
+                frames.unpack(data, fields) if several else frames.table_or_array(data, fields, steps)
+            )
         if frames.is_frame(data):
             return self._post_form(
                 path, [("DataFrame.csv", io.BytesIO(frames.to_csv(data)))], fields, options
@@ -184,6 +191,15 @@ def _is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
+def _holds_series(frame: Any, fields: Reply) -> bool:
+    """Whether it is one of sktime's. A frame that has its labels or sources in it is a table."""
+    if frames.is_nested(frame):
+        return True
+    own_labels = "labels" in fields and not frames.is_listed(fields["labels"])
+    table = own_labels or frames.names_roles(fields) or {"source", "label"} & set(frame.index.names)
+    return not table and frames.is_stacked(frame, fields.get("labels"))
+
+
 def _jsonable(value: Any) -> Any:
     if frames.is_frame(value):
         return frames.to_series(value)
@@ -192,6 +208,7 @@ def _jsonable(value: Any) -> Any:
 
 def _json_body(series: Any, fields: Reply) -> bytes:
     given = {name: value for name, value in fields.items() if value is not None}
+    given |= frames.axes_of(series if isinstance(series, list | tuple) and series else [series])
     return _encode({**given, "series": series})
 
 

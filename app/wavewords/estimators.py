@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import column_or_1d
 
-from wavewords.engine.arrays import Array, Floats, Ints, Singles
+from wavewords.engine.arrays import Array, Floats, Singles
 from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
 from wavewords.engine.context import FitContext
@@ -23,15 +24,17 @@ from wavewords.engine.method import Method
 from wavewords.engine.methods import choose_method
 from wavewords.engine.report import Label
 from wavewords.engine.vectorizer import Features
-from wavewords.errors import InvalidInput
+from wavewords.errors import InvalidInput, validating
 from wavewords.files import write_whole
-from wavewords.inputs.arrays import read_arrays, signature_of
 from wavewords.inputs.dataset import Dataset
+from wavewords.inputs.in_memory import read_training, read_unlabelled
+from wavewords.inputs.layout import Layout
 from wavewords.inputs.signature import Signature
 from wavewords.limits import Limits
 from wavewords.model.fit import fit_model
 from wavewords.model.frequencies import Frequencies, explain_frequencies
 from wavewords.model.model import Model
+from wavewords.model.order import in_natural_order, natural_order
 from wavewords.settings import ConfiguredLimits
 
 
@@ -44,46 +47,59 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = 1,
         options: Mapping[str, Any] | None = None,
+        axes: str | None = None,
+        layout: Mapping[str, Any] | None = None,
     ) -> None:
         self.method = method
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.options = options
+        self.axes = axes
+        self.layout = layout
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         return tags
 
-    def _prepare(
-        self, X: Any, y: Any, sources: Any
-    ) -> tuple[Method, Batch, Ints | None, Ints | None, FitContext]:
-        """Checks the arguments of `fit`. Returns the classes and the sources as numbers, if there are two."""
+    def _prepare(self, X: Any, y: Any, sources: Any) -> tuple[Method, Dataset, FitContext]:
+        """Checks the arguments of `fit`. Without `y`, the data has no `labels`."""
         self.__dict__.pop(self._result, None)  # a fit that fails must not leave half of the last one
         if issparse(X):
             raise InvalidInput("X: sparse input is not supported. Call X.toarray() first.")
         method, limits = choose_method(self.method, self._options), ConfiguredLimits()
-        batch = read_arrays(X, None, limits)
+        with validating():
+            layout = Layout.model_validate({"axes": self.axes, **(self.layout or {})})
+        data, y, sources = read_training(X, y, sources, layout, limits)
         state = self.random_state
         seed = int(state) if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
-        classes, groups = (None, None) if y is None else self._number(len(batch), y, sources)
-        method.check_limits(batch, 2 if classes is None else len(self.classes_), limits)
-        self._accept(signature_of(batch), limits)
-        return method, batch, classes, groups, FitContext(seed, self._threads, limits)
+        data = replace(data, labels=[]) if y is None else self._with_classes(data, y, sources)
+        method.check_limits(data.batch, max(2, len(data.labels)), limits)
+        self._accept(data.signature, limits)
+        self.notes_ = data.notes
+        return method, data, FitContext(seed, self._threads, limits)
 
-    def _number(self, count: int, y: Any, sources: Any) -> tuple[Ints | None, Ints | None]:
-        y = column_or_1d(y, warn=True)
+    def _with_classes(self, data: Dataset, y: Any, sources: Any) -> Dataset:
+        """The classes are in the service's order, so that the model is the one that it would train."""
+        count, y = len(data.batch), column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         for name, given in (("labels", y), ("sources", y if sources is None else sources)):
             if len(given) != count:
                 raise InvalidInput(f"Expected {count} {name}, one for each series; got {len(given)}.")
         self.classes_, classes = np.unique(y, return_inverse=True)
-        groups = None if sources is None else np.unique(sources, return_inverse=True)[1]
-        return classes if classes.any() else None, groups if np.any(groups) else None
+        labels = [_storable(label) for label in self.classes_.tolist()]
+        order = natural_order(labels)
+        self._positions = np.argsort(order)  # of each of `classes_`, among the bundle's classes
+        data = replace(data, labels=[labels[k] for k in order], y=self._positions[classes])
+        if sources is None:
+            return data
+        groups = np.unique(sources, return_inverse=True)[1]
+        return replace(data, sources=groups if groups.any() else None, source_unit="sources")
 
     def _accept(self, signature: Signature, limits: Limits) -> None:
         self._signature, self._limits, self.n_features_in_ = signature, limits, signature.longest
+        self.channels_ = signature.channel_names
 
     def _check_fitted(self) -> None:
         # Not check_is_fitted, which takes a good part of the time that one series does.
@@ -92,7 +108,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _read(self, X: Any) -> Batch:
         self._check_fitted()
-        return read_arrays(X, self._signature, self._limits)
+        return read_unlabelled(X, self._signature, self.axes, self._limits)
 
     @property
     def _options(self) -> dict[str, Any]:
@@ -106,8 +122,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Classifies time series. The same data and seed give the model that the service trains.
 
-    `X` is (series, samples), (series, channels, samples), or a list of arrays of different lengths.
-    NaN marks a missing sample. `options` are those of a training request, such as `{"groups": 128}`.
+    `X` is (series, samples), (series, channels, samples), a list of arrays of different lengths, a list of
+    DataFrames with a time step in each row, or one of sktime's frames. NaN marks a missing sample.
+    `axes="channels_last"` is for (series, samples, channels). `options` are those of a training request, such
+    as `{"groups": 128}`, and `layout` its settings for DataFrames, such as `{"time_unit": "ms"}`.
     """
 
     _result = "bundle_"
@@ -116,12 +134,9 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         """`sources` names each series' device or recording, which validation then keeps in one fold."""
         if y is None:
             raise InvalidInput("WaveWordsClassifier requires y to be passed, but the target y is None.")
-        _, batch, classes, groups, context = self._prepare(X, y, sources)
-        if classes is None:
+        _, data, context = self._prepare(X, y, sources)
+        if len(data.labels) < 2:
             raise InvalidInput("y holds one class only; training needs at least two.")
-        labels = [_storable(label) for label in self.classes_.tolist()]
-        origins = [f"series {row}" for row in range(len(batch))]
-        data = Dataset(batch, labels, classes, groups, None, origins, self._signature, [])
         return self._adopt(fit_model(data, self.method, self._options, context).model)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -131,12 +146,13 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         batch = self._read(X)
-        labels: Array = self.classes_[self.bundle_.scores(batch, threads=self._threads).argmax(axis=1)]
+        scores = self.bundle_.scores(batch, threads=self._threads)[:, self._positions]
+        labels: Array = self.classes_[scores.argmax(axis=1)]
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
         """In the order of `classes_`. Calibrated on held-out scores, and near even for a novel series."""
-        return self._answer(X).probabilities
+        return self._answer(X).probabilities[:, self._positions]
 
     def novelty(self, X: Any) -> Floats:
         """Above 1 where a series is unlike those of training."""
@@ -167,7 +183,7 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self.bundle_.answer(batch, threads=self._threads)
 
     def _adopt(self, model: Model) -> Self:
-        self._card, self.report_ = model.card, model.card.report.model_dump()
+        self._card, self.report_ = model.card, in_natural_order(model.card.report).model_dump()
         self.options_, self.search_, self.bundle_ = model.card.options, model.card.search, model.bundle
         return self
 
@@ -179,7 +195,9 @@ def load(path: str | os.PathLike[str]) -> WaveWordsClassifier:
     estimator = WaveWordsClassifier(model.card.method, options=dict(model.card.options))
     labels = model.card.labels
     huge = any(isinstance(label, int) and label >= 2**63 for label in labels)  # or they become floats
-    estimator.classes_ = np.array(labels, np.uint64 if huge else None)
+    estimator.classes_, estimator._positions = np.unique(
+        np.array(labels, np.uint64 if huge else None), return_index=True
+    )
     estimator._accept(model.card.signature, limits)
     return estimator._adopt(model)
 
@@ -205,9 +223,10 @@ class WaveWordsEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estim
     def fit(self, X: Any, y: Any = None, sources: Any = None) -> Self:
         if y is not None and type_of_target(y, raise_unknown=True) not in ("binary", "multiclass"):
             y = None  # in a regression pipeline there are no classes to learn from
-        method, batch, classes, groups, context = self._prepare(X, y, sources)
-        folds = None if classes is None else Folds.of(batch, classes, sources=groups, seed=context.seed)
-        self.vectorizer_ = method.fit_vectorizer(batch, folds, context)
+        method, data, context = self._prepare(X, y, sources)
+        labelled = len(data.labels) > 1
+        folds = Folds.of(data.batch, data.y, sources=data.sources, seed=context.seed) if labelled else None
+        self.vectorizer_ = method.fit_vectorizer(data.batch, folds, context)
         self._n_features_out = self.vectorizer_.size
         return self
 

@@ -9,7 +9,7 @@ import pytest
 from wavewords.errors import InvalidInput
 from wavewords.inputs.dataset import Files, Upload
 from wavewords.inputs.layout import Layout
-from wavewords.inputs.read import read_batch, read_labelled, read_recording, read_series
+from wavewords.inputs.read import read_batch, read_labelled, read_recordings, read_series
 from wavewords.inputs.signature import Signature
 from wavewords.limits import Limits
 
@@ -38,7 +38,8 @@ def batch(data, model, *, limits=LIMITS, **layout):
 
 
 def recording(data, model, *, limits=LIMITS, **layout):
-    return read_recording(_data(data), model, Layout(**layout), limits)
+    (windows,) = read_recordings(_data(data), model, Layout(**layout), limits)
+    return windows
 
 
 def model(length=8, names=None, rate=None, channels=1, **more):

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from wavewords import __version__, web
-from wavewords.api import classify, inference, models, probes
+from wavewords.api import classify, inference, inspection, models, probes
 from wavewords.api.gate import Gate
 from wavewords.api.json_outline import outline_of
 from wavewords.api.keys import with_admin_key
@@ -51,7 +51,14 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # the gate does both
     )
     app.state.wavewords = state
-    for router in (classify.router, models.router, probes.router, inference.router, web.router):
+    for router in (
+        classify.router,
+        models.router,
+        inspection.router,
+        probes.router,
+        inference.router,
+        web.router,
+    ):
         app.include_router(router)
     app.add_middleware(Gate, settings=settings, shortcut=Route("/classify", classify.classify))
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from wavewords.api.keys import PROBES
 from wavewords.api.problems import MEDIA_TYPE
 from wavewords.api.tensors import Inference
+from wavewords.inputs.summary import Inspection
 from wavewords.service import demo, replies, requests
 
 Schema = dict[str, Any]
@@ -33,6 +34,7 @@ OPERATIONS: dict[str, tuple[Any, tuple[str, ...], Any]] = {
     "classify_batch": (requests.BatchRequest, (JSON, FORM), replies.BatchAnswer),
     "classify_recording": (requests.RecordingRequest, (JSON, FORM), replies.Timeline),
     "train": (requests.TrainRequest, (JSON, FORM), replies.Version),
+    "inspect": (requests.InspectRequest, (JSON, FORM), Inspection),
     "evaluate": (requests.EvaluateRequest, (JSON, FORM), replies.Evaluation),
     "promote": (requests.PromoteRequest, (JSON,), replies.Version),
     "import_bundle": (requests.ImportRequest, (FORM,), replies.Version),
@@ -124,6 +126,7 @@ def _examples() -> dict[str, Any]:
         "classify_batch": {"model": demo.NAME, "series": [demo.example("ok"), series]},
         "classify_recording": {"model": demo.NAME, "series": demo.example("ok") + series, "stride": 24},
         "train": labelled,
+        "inspect": labelled,
         "evaluate": labelled,
         "promote": {"version": 1},
         "infer": {

@@ -14,6 +14,7 @@ from wavewords.cli import options as o
 from wavewords.cli import output, views
 from wavewords.cli.questions import can_ask, with_answers
 from wavewords.cli.views import Reply
+from wavewords.cli.wording import advice, reworded
 from wavewords.errors import Forbidden, InvalidInput, NotFound, Unavailable, error_for
 
 if TYPE_CHECKING:
@@ -61,11 +62,9 @@ def serve(
 def train(
     name: o.Name,
     files: o.Paths,
-    method: Annotated[str | None, Option(help="multibrief (the default), brief, sift or wavelet.")] = None,
-    option: Annotated[
-        list[str] | None, Option("--option", "--options", help="groups=128, or a JSON object. Repeatable.")
-    ] = None,
-    seed: Annotated[int | None, Option(show_default="0")] = None,
+    method: o.Method = None,
+    option: o.MethodOptions = None,
+    seed: o.Seed = None,
     promote: o.Promote = None,
     labels: o.Labels = None,
     sources: o.Sources = None,
@@ -85,6 +84,41 @@ def train(
     with _backend(models, url, key) as backend:
         version = with_answers(attempt, {"labels": labels, "sources": sources, **layout})
     output.show(version, views.trained, as_json=as_json)
+
+
+@app.command()
+@o.with_layout
+def inspect(
+    files: o.Paths,
+    model: Annotated[str | None, Option(help="Read them as a new version of this model would.")] = None,
+    method: o.Method = None,
+    option: o.MethodOptions = None,
+    seed: o.Seed = None,
+    promote: o.Promote = None,
+    labels: o.Labels = None,
+    sources: o.Sources = None,
+    as_json: o.Json = False,
+    as_csv: o.Csv = False,
+    models: o.Models = None,
+    url: o.Url = None,
+    key: o.Key = None,
+    **layout: str | None,
+) -> None:
+    """Show what training would read from these files, and why."""
+    fields = {"method": method, "options": o.method_options(option or []), "seed": seed, "promote": promote}
+
+    def attempt(given: Fields) -> None:
+        with output.progress("Reading"):
+            found = backend.inspect(**_request(files, model=model, **fields, **given))
+        output.show(found, views.inspection, as_json=as_json, as_csv=as_csv)
+        if (question := found["question"]) and not as_json:
+            if can_ask() and not as_csv:
+                raise error_for(InvalidInput.status, question)
+            output.tell(f"Question: {reworded(question['detail'])}")
+            output.tell(advice(question["setting"], question["choices"]))
+
+    with _backend(models, url, key) as backend:
+        with_answers(attempt, {"labels": labels, "sources": sources, **layout})
 
 
 @app.command()

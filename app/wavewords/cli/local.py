@@ -15,11 +15,13 @@ from wavewords.inputs.dataset import Files, Upload
 from wavewords.limits import Limits
 from wavewords.model.model import Model
 from wavewords.service import answers, evaluation, timeline
+from wavewords.service.inspection import inspect_data
 from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import to_json
 from wavewords.service.requests import (
     BatchRequest,
     EvaluateRequest,
+    InspectRequest,
     RecordingRequest,
     Request,
     TrainRequest,
@@ -93,6 +95,10 @@ class Local(InProcess):
                 with suppress(WavewordsError):
                     self.service.catalog.delete_version(name, number)
                 raise
+
+    def inspect(self, series: list[Path], **fields: Any) -> Any:
+        with _request(InspectRequest, series, fields, self.settings) as request:
+            return orjson.loads(to_json(inspect_data(request, self.settings, self.service.store)))
 
     def models(self) -> Any:
         return self.service.catalog.models()["models"]

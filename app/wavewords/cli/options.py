@@ -46,6 +46,11 @@ Labels = Annotated[
 Sources = Annotated[
     str | None, Option(help="One source for each file or folder, joined by commas.", rich_help_panel=DATA)
 ]
+Method = Annotated[str | None, Option(help="multibrief (the default), brief, sift or wavelet.")]
+MethodOptions = Annotated[
+    list[str] | None, Option("--option", "--options", help="groups=128, or a JSON object. Repeatable.")
+]
+Seed = Annotated[int | None, Option(show_default="0")]
 Promote = Annotated[str | None, Option(help="true, false, or auto: unless it is worse or breaks callers.")]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from wavewords.cli.wording import reworded
 
-MOST_NAMES = 20
+MOST_NAMES, MOST_NOTES = 20, 10
 Reply = dict[str, Any]
 
 
@@ -89,7 +89,7 @@ def results(reply: Reply) -> View:
     errors = [reworded(one["error"]["detail"]) if "error" in one else None for one in reply["results"]]
     if any(errors):
         rows = [{**row, "error": error} for row, error in zip(rows, errors, strict=True)]
-    return View([Table("", rows)], notes=list(notes)[:10])
+    return View([Table("", rows)], notes=_first_notes(list(notes)))
 
 
 def segments(reply: Reply) -> View:
@@ -127,7 +127,12 @@ def _timeline(reply: Reply, part: str) -> View:
     fields = ("start", "end", "start_time", "end_time", "label", "confidence", "novel")
     rows = [_pick(one, *fields) for one in reply[part]]
     _add_origins(rows, reply[part])
-    return View([Table("", rows)], notes=reply["notes"])
+    return View([Table("", rows)], notes=_first_notes(reply["notes"]))
+
+
+def _first_notes(notes: list[str]) -> list[str]:
+    more = len(notes) - MOST_NOTES
+    return notes[:MOST_NOTES] + [f"--json has {more:,} more notes."] * (more > 0)
 
 
 def _add_origins(rows: list[Reply], answers: list[Reply]) -> None:

@@ -2,9 +2,10 @@
 
 import json
 import re
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_serializer
 
 MAX_NAME = 200
 MAX_COLUMNS = 10_000
@@ -13,6 +14,10 @@ TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
 
 _SECONDS = {unit: 1 / ticks for unit, ticks in TICKS.items()} | {"min": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(rf"(\d{{1,12}}(?:\.\d{{0,12}})?|\.\d{{1,12}}) ?({'|'.join(_SECONDS)})", re.ASCII)
+_FIRST_SETTINGS = frozenset(
+    {"label_column", "id_column", "source_column", "time_column", "columns", "channels", "window", "stride"}
+    | {"sample_rate", "time_unit", "rows", "header", "decimal", "date_order", "sheet"}
+)
 _WHOLE = re.compile(r"-?\d{1,18}", re.ASCII)
 
 
@@ -176,3 +181,8 @@ class StoredLayout(BaseModel):
     date_order: Literal["dmy", "mdy"] | None = None
     sheet: Column = None
     path_pattern: Pattern | None = None
+
+    @model_serializer(mode="wrap")
+    def _readable_by_the_first_release(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """Release 1.0.0 refuses a setting that it does not know, so later ones are written only when set."""
+        return {name: value for name, value in serialize(self).items() if value or name in _FIRST_SETTINGS}

@@ -3,7 +3,7 @@
 `data` is `Files`, or a parsed JSON value.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,7 +40,7 @@ __all__ = [
     "match_labels",
     "read_batch",
     "read_labelled",
-    "read_recording",
+    "read_recordings",
     "read_series",
 ]
 
@@ -284,20 +284,28 @@ def read_batch(
     return results
 
 
-def read_recording(data: Any, signature: Signature, layout: Layout, limits: Limits) -> Windows:
+def read_recordings(data: Any, signature: Signature, layout: Layout, limits: Limits) -> list[Windows]:
+    """The windows of a JSON series, or of the one recording in each file."""
     reader = Reader.of(layout, limits, signature, recording=True)
     found = (
         _each(reader.recordings(reader.items(data)))
         if isinstance(data, Files)
         else [reader.one(data, "series")]
     )
-    if len(found) > 1:
+    ((file, most),) = Counter(one.file for one in found).most_common(1)
+    if most > 1:
         raise InvalidInput(
-            f"Expected one recording, got {len(found):,} files or series. Send one at a time, use "
+            f"{file}: expected one recording, got {most:,} files or series. Send one at a time, use "
             "/classify/batch, or set rows=steps if each row of the table is a time step.",
             code="several_series",
         )
-    return in_windows(found[0], reader.task, reader.budget)
+    each, count, samples = [], 0, 0
+    for one in found:
+        each.append(cut := in_windows(one, reader.task, reader.budget))
+        count, samples = count + len(cut.start), samples + int(cut.windows.lengths.sum()) * signature.channels
+        limits.enforce("max_windows", count, "The number of windows")
+        limits.enforce("max_window_samples", samples, "The number of samples in all windows")
+    return each
 
 
 def _each(found: list[Recording | Collection]) -> list[Recording]:

@@ -75,10 +75,14 @@ def classify_batch(loaded: LoadedModel, request: BatchRequest, settings: Setting
     return {"model": loaded.name, "version": loaded.number, "results": results()}
 
 
+def check_reply_size(loaded: LoadedModel, count: int, vectors: bool, settings: Settings) -> None:
+    width = len(loaded.keys) + vectors * loaded.model.bundle.vectorizer.size
+    settings.enforce("max_reply_values", count * width, "The reply's number of values")
+
+
 def predict(loaded: LoadedModel, batch: Batch, vectors: bool, settings: Settings) -> Answers:
     bundle = loaded.model.bundle
-    width = len(loaded.keys) + vectors * bundle.vectorizer.size
-    settings.enforce("max_reply_values", len(batch) * width, "The reply's number of values")
+    check_reply_size(loaded, len(batch), vectors, settings)
     answers = bundle.answer(batch, vectors=vectors, threads=settings.cores if len(batch) > CHUNK else 1)
     counts: dict[str, int] = {}
     for number in answers.classes.tolist():  # a Counter is slow to make, for one series

@@ -4,12 +4,13 @@ import logging
 from typing import Annotated, Any
 
 import orjson
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from wavewords.engine.report import Label, Mistake, Report
 from wavewords.errors import InvalidBundle
 from wavewords.inputs.summary import Summary
 from wavewords.logs import log
+from wavewords.model.order import in_natural_order
 from wavewords.service.loading import read_bundle
 from wavewords.store.keys import FileName
 from wavewords.store.store import Store
@@ -20,7 +21,7 @@ Series = Annotated[list[list[float]], Field(min_length=1)]
 
 
 class _Details(BaseModel):
-    report: Report
+    report: Annotated[Report, AfterValidator(lambda report: in_natural_order(report))]
     search: list[dict[str, Any]]
     summary: Summary | None = None
     test: Report | None = None
@@ -54,7 +55,7 @@ def read_details(store: Store, name: str, number: int) -> dict[str, Any]:
         card = read_bundle(store, name, number)[1].card
     except InvalidBundle:
         return {}
-    return card.model_dump(mode="json", include=set(_Details.model_fields))
+    return _Details(report=card.report, search=card.search).model_dump(mode="json")
 
 
 def read_examples(store: Store, name: str, number: int) -> bytes:

@@ -20,7 +20,7 @@ from wavewords.store.store import Store
 from wavewords.training.comparison import LiveFiles, compare
 from wavewords.training.files import model_files
 from wavewords.training.job import Job
-from wavewords.training.promotion import make_ready
+from wavewords.training.promotion import live_signature, make_ready
 
 
 class Intake:
@@ -38,7 +38,14 @@ class Intake:
         if earlier := _find_duplicate(record, key, fingerprint):
             return earlier
         method = choose_method(request.method, request.options)
-        data = read_labelled(request.series, request.labels, request.sources, request.layout, self.settings)
+        data = read_labelled(
+            request.series,
+            request.labels,
+            request.sources,
+            request.layout,
+            self.settings,
+            previous=live_signature(record),
+        )
         request.series = None  # as Python numbers it is four times the size
         method.check_limits(data.batch, len(data.labels), self.settings)
         job = Job(data, request.method, request.options, request.seed).to_bytes()

@@ -83,6 +83,10 @@ class TrainRequest(Labelled):
         return hashlib.sha256(text).hexdigest()
 
 
+class InspectRequest(TrainRequest):
+    model: str | None = Field(None, description="Read the data as a new version of this model would.")
+
+
 class EvaluateRequest(Labelled):
     version: Whole | None = Field(None, description="The live one by default.")
 

@@ -10,8 +10,8 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.bundle import Answers
 from wavewords.engine.parallel import chunks
 from wavewords.inputs.dataset import Windows
-from wavewords.inputs.read import read_recording
-from wavewords.service.answers import predict, prediction
+from wavewords.inputs.read import read_recordings
+from wavewords.service.answers import check_reply_size, predict, prediction
 from wavewords.service.loading import LoadedModel
 from wavewords.service.replies import Segment, Span, Timeline, Window, origin
 from wavewords.service.requests import RecordingRequest
@@ -19,20 +19,29 @@ from wavewords.settings import Settings
 
 
 def classify_recording(loaded: LoadedModel, request: RecordingRequest, settings: Settings) -> Timeline:
-    recording = read_recording(request.series, loaded.model.card.signature, request.layout, settings)
+    """Several files give their timelines one after another."""
+    recordings = read_recordings(request.series, loaded.model.card.signature, request.layout, settings)
     request.series = None
-    answers = predict(loaded, recording.windows, request.vector, settings)
-    recording = replace(recording, windows=Batch.of([np.empty((1, 0))]))  # free the samples for the reply
-    if request.smooth > 1:
-        probabilities = smoothed(answers.probabilities, recording.runs, request.smooth)
-        answers = replace(answers, probabilities=probabilities, classes=probabilities.argmax(axis=1))
+    check_reply_size(loaded, sum(len(one.start) for one in recordings), request.vector, settings)
+    parts = [_classified(loaded, one, request, settings) for one in recordings]
+    several = len(parts) > 1
     return {
         "model": loaded.name,
         "version": loaded.number,
-        "windows": _windows(loaded, recording, answers),
-        "segments": _segments(loaded, recording, answers),
-        "notes": recording.notes,
+        "windows": (window for part in parts for window in _windows(loaded, *part)),
+        "segments": (segment for part in parts for segment in _segments(loaded, *part)),
+        "notes": [f"{one.file}: " * several + note for one in recordings for note in one.notes],
     }
+
+
+def _classified(
+    loaded: LoadedModel, recording: Windows, request: RecordingRequest, settings: Settings
+) -> tuple[Windows, Answers]:
+    answers = predict(loaded, recording.windows, request.vector, settings)
+    if request.smooth > 1:
+        probabilities = smoothed(answers.probabilities, recording.runs, request.smooth)
+        answers = replace(answers, probabilities=probabilities, classes=probabilities.argmax(axis=1))
+    return replace(recording, windows=Batch.of([np.empty((1, 0))])), answers  # free the samples for the reply
 
 
 def smoothed(probabilities: Floats, runs: Ints, width: int) -> Floats:

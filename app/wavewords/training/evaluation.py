@@ -9,6 +9,7 @@ from wavewords.errors import shown
 from wavewords.inputs.dataset import Dataset
 from wavewords.inputs.read import match_labels
 from wavewords.model.model import Model
+from wavewords.model.order import in_natural_order
 from wavewords.training.seen import Seen
 
 
@@ -39,4 +40,4 @@ def evaluate_model(model: Model, data: Dataset, seen: Seen | None, threads: int)
     if unknown:
         report.notes.append(f"The model does not know {shown(unknown, 120)}; those series count as mistakes.")
     report.notes += data.notes
-    return report
+    return in_natural_order(report, len(labels))

@@ -1,5 +1,7 @@
 """Whether a version that has just become ready goes live."""
 
+from pydantic import ValidationError
+
 from wavewords.engine.report import SHOWN
 from wavewords.engine.scoring import p_value_of
 from wavewords.inputs.signature import Signature
@@ -33,6 +35,14 @@ def make_ready(
         record.live = version.number
 
 
+def live_signature(record: ModelRecord) -> Signature | None:
+    """The live version's signature, if it can be read. The record has it, even if the bundle is damaged."""
+    try:
+        return Signature.model_validate(record.versions[record.live].signature) if record.live else None
+    except ValidationError:
+        return None
+
+
 def _held_back(record: ModelRecord, new: VersionRecord, comparison: Comparison | None) -> str | None:
     if new.promote is False:
         return "promote was false"
@@ -52,14 +62,16 @@ def _held_back(record: ModelRecord, new: VersionRecord, comparison: Comparison |
     if comparison:
         live.p_value = comparison.live_p_value  # a record of release 1.0.0 lacks it
     return (
-        _breaks_callers(new, live)
+        _breaks_callers(new, live, live_signature(record))
         or _may_be_chance(new, live, comparison)
         or _is_worse(new, live, comparison)
     )
 
 
-def _breaks_callers(new: VersionRecord, live: VersionRecord) -> str | None:
-    if change := input_change(*(Signature.model_validate(one.signature) for one in (new, live))):
+def _breaks_callers(new: VersionRecord, live: VersionRecord, signature: Signature | None) -> str | None:
+    if signature is None:
+        return f"the signature of the live version {live.number} cannot be read, to compare this one with"
+    if change := input_change(Signature.model_validate(new.signature), signature):
         return f"it would refuse or reinterpret what callers of the live version {live.number} send: {change}"
     if change := label_change(new.labels, live.labels):
         return (

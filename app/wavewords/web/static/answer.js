@@ -42,21 +42,25 @@ export async function batchView(results, labels, detail) {
 
   const rows = results.slice(0, MOST_ROWS).map((result, at) => {
     const button = h("button", { class: "chip", onclick: () => choose(button, at) }, `Series ${at + 1}`);
+    const name = [button, " ", [result.file, result.source].filter((one) => one != null).join(" · ")];
     const cells = result.error
       ? [badge("failed"), "", ""]
       : [classTag(result.label, labels), percent(result.confidence), [result.novelty.toFixed(2), " ", novelBadge(result)]];
-    return row([button, ...cells], { "aria-current": String(at === 0) });
+    return row([name, ...cells], { "aria-current": String(at === 0) });
   });
   const list = table([count(results.length, "series", "series"), "Label", "Confidence", "Novelty"], rows);
   return [h("div", { class: "list" }, list), cutShort(results), outlet];
 }
 
 export function timelineView({ segments, windows, notes: repairs }, labels) {
+  if (segments[0].file !== segments.at(-1).file) return problem("This page draws the timeline of one file at a time.");
   const moment = (time, sample) => (typeof time === "number" ? String(Number(time.toFixed(3))) : time ?? `sample ${sample}`);
   const [from, to] = [(span) => moment(span.start_time, span.start), (span) => moment(span.end_time, span.end)];
-  const rows = segments.slice(0, MOST_ROWS).map((one) =>
-    row([[classTag(one.label, labels), " ", novelBadge(one)], from(one), to(one), percent(one.confidence)]),
-  );
+  const sourced = segments.some((one) => "source" in one);
+  const rows = segments.slice(0, MOST_ROWS).map((one) => {
+    const cells = [[classTag(one.label, labels), " ", novelBadge(one)], from(one), to(one), percent(one.confidence)];
+    return row(sourced ? [...cells, String(one.source ?? "")] : cells);
+  });
   return h("div", { class: "answer stack" },
     notes(repairs),
     part(`${count(segments.length, "segment")} from ${count(windows.length, "window")}`,
@@ -67,7 +71,7 @@ export function timelineView({ segments, windows, notes: repairs }, labels) {
         h("span", {}, to(segments.at(-1))),
       ),
     ),
-    h("div", { class: "list" }, table(["Label", "From", "To", "Confidence"], rows)),
+    h("div", { class: "list" }, table(["Label", "From", "To", "Confidence", ...(sourced ? ["Source"] : [])], rows)),
     cutShort(segments),
   );
 }

@@ -30,10 +30,11 @@ async function send(method, url, body) {
     throw new Error("The service did not answer. Check that it is running, and that no chosen file has changed.");
   });
   if (response.ok) return response;
-  const { detail = `The service answered ${response.status}.` } = await response.json().catch(() => ({}));
+  const { detail = `The service answered ${response.status}.`, setting, choices } =
+    await response.json().catch(() => ({}));
   const refused = response.status === 401 || (response.status === 403 && key !== null);
   if (refused && (await askForKey(key === null ? "" : detail))) return send(method, url, body);
-  throw Object.assign(new Error(detail), { status: response.status });
+  throw Object.assign(new Error(detail), { status: response.status, setting, choices });
 }
 
 /** Resolves to whether a key was entered. Calls that are refused together share one question. */

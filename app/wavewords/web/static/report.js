@@ -2,21 +2,17 @@
 
 import { classColour, classTag, sparkline } from "./charts.js";
 import { card, count, figure, h, interval, notes, percent, quiet, row, table } from "./dom.js";
+import { summaryView } from "./summary.js";
 
 const LARGEST_MATRIX = 24;
 const CONFUSIONS = 15;
 
 export function reportCards(version, { examples, mistakes }) {
-  const { report } = version;
+  const { report, summary, test } = version;
   if (!report) return card("Report", quiet("This version has no report."));
   return [
     card(`Report on version ${version.version}`,
-      h("div", { class: "figures" },
-        figure(`accuracy${interval(report)}`, percent(report.accuracy)),
-        figure("balanced accuracy", percent(report.balanced_accuracy)),
-        figure("by naming the commonest class", percent(report.baseline)),
-        figure(`series validated, of ${report.series.toLocaleString("en")}`, report.validated.toLocaleString("en")),
-      ),
+      figures(report),
       quiet(`Validation: ${report.validation}.`, report.accuracy_interval && " The range is the 95% interval."),
       notes([...new Set([...report.notes, ...version.notes])]),
       classTable(report, examples),
@@ -26,7 +22,18 @@ export function reportCards(version, { examples, mistakes }) {
         card("Confusion matrix", report.labels.length > LARGEST_MATRIX ? confusionList(report) : matrix(report)),
         card("Worst mistakes", mistakeList(report, mistakes.length ? mistakes : report.mistakes)),
       ),
+    test && card("On the testing part, which was not trained on", figures(test), notes(test.notes)),
+    summary && card("What was read", summaryView(summary)),
   ];
+}
+
+function figures(report) {
+  return h("div", { class: "figures" },
+    figure(`accuracy${interval(report)}`, percent(report.accuracy)),
+    figure("balanced accuracy", percent(report.balanced_accuracy)),
+    figure("by naming the commonest class", percent(report.baseline)),
+    figure(`series validated, of ${report.series.toLocaleString("en")}`, report.validated.toLocaleString("en")),
+  );
 }
 
 function classTable({ classes, labels }, examples) {

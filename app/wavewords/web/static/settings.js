@@ -15,7 +15,7 @@ const LAYOUT = {
   window: "128, or 2.5s",
   stride: "64, or 1s",
   sample_rate: "Hz",
-  time_unit: "s, ms, us or ns",
+  time_unit: "s, ms, us, ns, min, h or d",
   header: "true or false",
   header_row: "a line, from 1",
   first_row: "a line, from 1",
@@ -40,9 +40,21 @@ export function givenSettings(form) {
   return pairs.filter(([, value]) => value);
 }
 
+/** Leads to the field that answers a question, and offers its choices there. */
+export function openSetting(form, { setting, choices = [] }) {
+  const field = [...form.querySelectorAll("details input")].find(({ name }) => name === setting);
+  if (!field) return;
+  form.querySelector("datalist.choices")?.remove();
+  const id = `choices-${setting}`;
+  form.append(h("datalist", { id, class: "choices" }, choices.map((one) => h("option", { value: String(one) }))));
+  field.setAttribute("list", id);
+  field.closest("details").open = true;
+  field.focus();
+}
+
 export function multipart(files, settings = []) {
   const body = new FormData();
-  for (const file of files) body.append("file", file);
+  for (const file of files) body.append("file", file, file.webkitRelativePath || file.name);
   for (const [name, value] of settings) body.append(name, value);
   return body;
 }

@@ -9,7 +9,8 @@ import { givenSettings, moreSettings } from "./settings.js";
 const MOST_EXAMPLES = 6;
 const MOST_EXPLAINED = 300; // series in a file
 
-export function tryCard({ model, version, labels, signature }, examples) {
+export function tryCard({ model, version, report, labels: stored, signature }, examples) {
+  const labels = report?.labels ?? stored; // a class's colour follows its place in the report
   const text = h("textarea", { rows: 2, spellcheck: "false", placeholder: "0.1, 0.4, 0.2, … or JSON, or a table" });
   const file = h("input", { type: "file", multiple: true });
   text.oninput = () => (file.value = "");
