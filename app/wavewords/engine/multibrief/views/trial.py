@@ -20,7 +20,7 @@ PENALTY = 0.01
 SHARES = (0.75, 0.5, 0.25, 0.0)  # of the groups, for a view that cannot stand alone
 # Bounds on the squared error, which is 1 for guessing.
 SOLVED, USELESS = 0.1, 0.9
-ALIKE = 0.03  # blends below this count as equal
+ALIKE = 0.05  # blends below this count as equal
 CLOSE = 0.06
 # Bounds on the share of mistakes.
 FEW, SOME = 0.03, 0.1
