@@ -24,6 +24,7 @@ SILENCE = 0.1  # of the greatest loudness: below it time all but stands still
 PERIODS = 16  # of the median frequency in a frame
 KNEE = 1.4  # times the median frequency
 BANDS, TERMS = 12, 3.3  # for each unit of pitch
+SMOOTHING = np.array([1, 2, 3, 2, 1])  # of power in relevance, or one loud sample of noise would outshine a burst
 FEWEST_MOMENTS, MOST_MOMENTS = 32, 128
 
 
@@ -80,7 +81,7 @@ class Cepstra(View, kind="cepstra"):
         for channel, by_moment in enumerate(self._by_term(credit).sum(axis=1)):
             clock = np.r_[0, spans[channel].cumsum()]
             by_frame = np.diff(np.interp(clock, np.arange(self.moments + 1), np.r_[0, by_moment.cumsum()]))
-            weights = power[channel, frames]
+            weights = np.convolve(power[channel], SMOOTHING)[len(SMOOTHING) // 2 :][frames]
             np.add.at(relevance[channel], frames, weights * (by_frame / weights.sum(axis=1))[:, None])
         return relevance
 
