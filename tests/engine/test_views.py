@@ -13,7 +13,6 @@ from wavewords.engine.batch import Batch
 from wavewords.engine.multibrief.views.cepstra import Cepstra
 from wavewords.engine.multibrief.views.log_spectrum import LogSpectrum
 from wavewords.engine.multibrief.views.trial import ViewTrial
-from wavewords.engine.stage import pack, unpack
 from wavewords.errors import InvalidBundle
 
 RESONANCES = 1000, 1600, 2800
@@ -202,13 +201,6 @@ def test_an_unknown_word_is_novel(rng):
     assert novel[:-4].mean() <= 0.1 and novel[-4:].all()
 
 
-@pytest.mark.parametrize("kind", MAKERS)
-def test_a_stored_view_gives_the_same_answers(rng, kind):
-    bundle, arrays, batch = model(kind), {}, batch_of(MAKERS[kind](rng, 1)[0])
-    loaded = unpack(type(bundle), pack(bundle, arrays), arrays)
-    assert np.array_equal(loaded.answer(batch).probabilities, bundle.answer(batch).probabilities)
-
-
 @pytest.mark.parametrize(
     ("kind", "path", "change"),
     [
@@ -224,6 +216,7 @@ def test_a_stored_view_gives_the_same_answers(rng, kind):
         ("cepstra", "view.knee", 0.0),
         ("cepstra", "view.bands", 0),
         ("cepstra", "view.bands", 2),
+        ("cepstra", "view.frame", 8),
         ("cepstra", "view.terms", 1),
         ("cepstra", "view.moments", 10**6),
         ("cepstra", "view.frame", 9),

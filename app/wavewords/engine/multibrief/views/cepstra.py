@@ -24,7 +24,9 @@ SILENCE = 0.1  # of the greatest loudness: below it time all but stands still
 PERIODS = 16  # of the median frequency in a frame
 KNEE = 1.4  # times the median frequency
 BANDS, TERMS = 12, 3.3  # for each unit of pitch
-SMOOTHING = np.array([1, 2, 3, 2, 1])  # of power in relevance, or one loud sample of noise would outshine a burst
+SMOOTHING = np.array(
+    [1, 2, 3, 2, 1]
+)  # of power in relevance, or one loud sample of noise would outshine a burst
 FEWEST_MOMENTS, MOST_MOMENTS = 32, 128
 
 
@@ -50,7 +52,7 @@ class Cepstra(View, kind="cepstra"):
 
     def check(self) -> None:
         super().check()
-        require(self.terms <= self.bands, "the cepstra have more terms than bands")
+        require(self.terms <= self.bands <= self.frame // 2, "the cepstra have too many terms or bands")
 
     @property
     def shape(self) -> tuple[int, int]:
