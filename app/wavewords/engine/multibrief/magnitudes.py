@@ -24,8 +24,11 @@ def with_magnitudes(batch: Batch, gain: Floats, sensors: int) -> Batch:
     """Adds a channel for each of the first `sensors` triples, in units of the gain of its first axis."""
     if not sensors:
         return batch
-    values, starts = _append(batch.values, batch.starts, batch.lengths, gain, sensors)
-    return Batch(values, starts, batch.lengths)
+    firsts = batch.lengths.cumsum() - batch.lengths
+    joined = np.zeros((batch.channels + sensors, batch.lengths.sum()))
+    _fill(batch.values, batch.starts, batch.lengths, gain, firsts, joined)
+    np.sqrt(joined[batch.channels :], out=joined[batch.channels :])
+    return Batch(joined, firsts, batch.lengths)
 
 
 def credit_axes(relevance: Floats, series: Floats) -> Floats:
@@ -39,18 +42,16 @@ def credit_axes(relevance: Floats, series: Floats) -> Floats:
 
 
 @kernel()
-def _append(values: Floats, starts: Ints, lengths: Ints, gain: Floats, sensors: int) -> tuple[Floats, Ints]:
-    firsts, channels = lengths.cumsum() - lengths, len(values)
-    joined = np.zeros((channels + sensors, lengths.sum()))
+def _fill(values: Floats, starts: Ints, lengths: Ints, gain: Floats, firsts: Ints, joined: Floats) -> None:
+    """Copies the series to `firsts`, and sums the squares of their axes in the rows below."""
+    channels = len(values)
     for i in range(len(starts)):
         for channel in range(channels):
             samples, copy = values[channel, starts[i] :], joined[channel, firsts[i] :]
             for t in range(lengths[i]):
                 copy[t] = samples[t]
-    for sensor in range(sensors):
+    for sensor in range(len(joined) - channels):
         magnitude = joined[channels + sensor]
         for axis in range(AXES * sensor, AXES * (sensor + 1)):
             for t in range(len(magnitude)):
                 magnitude[t] += clipped(joined[axis, t] * gain[AXES * sensor]) ** 2
-        np.sqrt(magnitude, magnitude)
-    return joined, firsts

@@ -93,7 +93,17 @@ class Cepstra(View, kind="cepstra"):
     def _outlines(self, batch: Batch) -> tuple[Floats, Floats]:
         """(channels, terms, series, moments); and the moments that a frame spans, as (channels, frames)."""
         power, firsts = frame_power(batch, self.gain, self.frame, TAPER)
-        return _outlines(power, np.append(firsts, power.shape[1]), self._places, self._cosines, self.moments)
+        bounds = np.append(firsts, power.shape[1])
+
+        def of_series(reduce: np.ufunc, by_frame: Floats) -> Floats:
+            return np.repeat(reduce.reduceat(by_frame, firsts, axis=1), np.diff(bounds), axis=1)
+
+        energy = _band_power(power, self._places, self.bands)[..., 1 : self.bands + 1]
+        levels = np.log(energy / (of_series(np.maximum, energy.max(axis=2))[..., None] + NOTHING) + FLOOR)
+        loudness = (energy.sum(axis=2) + NOTHING) ** LOUDNESS
+        spans = np.maximum(loudness / of_series(np.maximum, loudness) - SILENCE, 0.01 * SILENCE)
+        spans *= self.moments / of_series(np.add, spans)
+        return _pool_frames(levels, spans, bounds, self._cosines, self.moments), spans
 
     @cached_property
     def _places(self) -> Floats:
@@ -111,46 +121,33 @@ def _power_of_two(number: float) -> int:
 
 
 @kernel()
-def _outlines(
-    power: Floats, bounds: Ints, places: Floats, cosines: Floats, moments: int
-) -> tuple[Floats, Floats]:
-    terms, bands = cosines.shape
-    outlines, spans = np.zeros((len(power), terms, len(bounds) - 1, moments)), np.empty(power.shape[:2])
+def _band_power(power: Floats, places: Floats, bands: int) -> Floats:
+    """(channels, frames, bands + 3), with room for what lies beyond the outer bands."""
+    energy = np.zeros((len(power), power.shape[1], bands + 3))
     for channel in range(len(power)):
+        for n in range(power.shape[1]):
+            for j in range(len(places)):
+                below = int(places[j])
+                upper = power[channel, n, j] * (places[j] - below)
+                energy[channel, n, below] += power[channel, n, j] - upper
+                energy[channel, n, below + 1] += upper
+    return energy
+
+
+@kernel()
+def _pool_frames(levels: Floats, spans: Floats, bounds: Ints, cosines: Floats, moments: int) -> Floats:
+    """Each moment's cosine terms, averaged over the frames that span it."""
+    outlines = np.zeros((len(levels), len(cosines), len(bounds) - 1, moments))
+    for channel in range(len(levels)):
         for i in range(len(bounds) - 1):
-            energy = _band_power(power[channel, bounds[i] : bounds[i + 1]], places, bands)
-            span = spans[channel, bounds[i] : bounds[i + 1]]
-            _share_time(energy, moments, span)
-            loudest, start = energy.max() + NOTHING, 0.0
-            for n in range(len(energy)):
-                levels, end = np.log(energy[n] / loudest + FLOOR), start + span[n]
-                for k in range(terms):
+            start = 0.0
+            for n in range(bounds[i], bounds[i + 1]):
+                end = start + spans[channel, n]
+                for k in range(len(cosines)):
                     term = 0.0
-                    for band in range(bands):
-                        term += cosines[k, band] * levels[band]
+                    for band in range(cosines.shape[1]):
+                        term += cosines[k, band] * levels[channel, n, band]
                     for m in range(max(int(start), 0), min(int(end) + 1, moments)):
                         outlines[channel, k, i, m] += term * (min(end, m + 1) - max(start, m))
                 start = end
-    return outlines, spans
-
-
-@kernel(inline="always")
-def _band_power(power: Floats, places: Floats, bands: int) -> Floats:
-    energy = np.zeros((len(power), bands + 3))  # with room for what lies beyond the outer bands
-    for j in range(len(places)):
-        below = int(places[j])
-        upper = places[j] - below
-        for n in range(len(power)):
-            energy[n, below] += power[n, j] * (1 - upper)
-            energy[n, below + 1] += power[n, j] * upper
-    return energy[:, 1 : bands + 1]
-
-
-@kernel(inline="always")
-def _share_time(energy: Floats, moments: int, span: Floats) -> None:
-    for n in range(len(span)):
-        span[n] = (energy[n].sum() + NOTHING) ** LOUDNESS
-    silence = SILENCE * span.max()
-    for n in range(len(span)):
-        span[n] = max(span[n] - silence, 0.01 * silence)
-    span *= moments / span.sum()
+    return outlines
