@@ -6,11 +6,11 @@ from typing import Annotated
 import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
+from wavewords.engine.bands import BandRelevance
 from wavewords.engine.batch import Batch
 from wavewords.engine.calibration import Calibration, fade, fit_calibration
 from wavewords.engine.classifiers.base import Classifier
 from wavewords.engine.context import FitContext
-from wavewords.engine.explain.frequencies import BandRelevance
 from wavewords.engine.explain.linear import balanced_mean, surplus_weights
 from wavewords.engine.explain.occlusion import occlude
 from wavewords.engine.folds import Folds

@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
+from wavewords.engine.bands import BandRelevance
 from wavewords.engine.batch import Batch
 from wavewords.engine.context import FitContext
-from wavewords.engine.explain.frequencies import BandRelevance
 from wavewords.engine.parallel import chunks, in_threads
 from wavewords.engine.stage import Stage
 

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
+from wavewords.engine.bands import BandRelevance
 from wavewords.engine.batch import Batch
-from wavewords.engine.explain.frequencies import BandRelevance
 from wavewords.engine.jit import kernel
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.magnitudes import AXES, credit_axes, with_magnitudes

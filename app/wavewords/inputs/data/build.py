@@ -114,8 +114,14 @@ def _collection(table: Table, schema: Schema, task: Task, notes: list[str]) -> C
     task.limits.enforce("max_length", len(chosen), f"{table.name}: the length of a series")
     labels, sources = (_each(_marks(table, schema, kind, task.limits), count) for kind in ("label", "source"))
     advice = "If the column holds no samples, name it as label_column, id_column or source_column."
-    values = columns.samples(table, chosen, advice).T.reshape(1, -1)
-    batch = Batch(np.ascontiguousarray(values), np.arange(count) * len(chosen), np.full(count, len(chosen)))
+    values, first = columns.samples(table, chosen, advice).T, 0
+    if (
+        np.may_share_memory(values, table.grid) and table.grid.T.flags.c_contiguous
+    ):  # the rows stay where they are
+        values, first = table.grid.T, chosen[0]
+        values[:, :first] = values[:, chosen[-1] + 1 :] = 0
+    starts = np.arange(count) * values.shape[1] + first
+    batch = Batch(np.ascontiguousarray(values).reshape(1, -1), starts, np.full(count, len(chosen)))
     prefix = table.place(0).rpartition(" ")[0]
     origins = [f"{prefix} {line}" for line in table.line_numbers(np.arange(count)).tolist()]
     return Collection(batch, origins, labels, sources, notes=notes)

@@ -27,11 +27,7 @@ def is_clean(values: Floats) -> bool:
 
 def samples(table: Table, chosen: Sequence[int], advice: str = "") -> Floats:
     """These columns, as (columns, rows). They stay in the table's own memory where they lie together."""
-    typed = (
-        {index: table.typed[at] for index, at in enumerate(chosen) if at in table.typed}
-        if table.typed
-        else {}
-    )
+    typed = {index: table.typed[at] for index, at in enumerate(chosen) if at in table.typed}
     faults = [
         (_fault(column), chosen[index])
         for index, column in typed.items()

@@ -80,6 +80,9 @@ def typed_column(
     cells: Cells, mark: str | None = ".", numbers: Array | None = None, missing: Collection[str] = ()
 ) -> Column:
     """The column of these cells. `numbers` has those of the rows without a code, and is filled in."""
+    kinds = set(map(kind_of, cells.values[:: len(cells.values) // 100])) if len(cells.values) > 1000 else None
+    if numbers is None and kinds == {"date"}:  # they are parsed later, and each only once
+        return Column("date", np.broadcast_to(np.nan, len(cells.codes)), cells)
     values = [
         math.nan if str(cell).strip().lower() in missing else number(cell, mark) for cell in cells.values
     ]

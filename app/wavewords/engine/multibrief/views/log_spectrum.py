@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 
 from wavewords.engine.arrays import Floats
+from wavewords.engine.bands import sharpen
 from wavewords.engine.batch import Batch
-from wavewords.engine.explain.frequencies import sharpen
 from wavewords.engine.multibrief.spectrum import as_batch, bin_edges, mean_power
 from wavewords.engine.multibrief.views.base import LONGEST_FRAME, NOTHING, TAPER, View, swings
 

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from wavewords.engine.arrays import Array, Floats, Ints, Singles
+from wavewords.engine.bands import BandRelevance
 from wavewords.engine.batch import Batch
-from wavewords.engine.explain.frequencies import BandRelevance
 from wavewords.engine.multibrief.count import WORDS
 from wavewords.engine.multibrief.relevance import spread_worth
 from wavewords.engine.multibrief.vectorizer import MOST_GROUPS, MultiBriefVectorizer
