@@ -70,6 +70,7 @@ class SiftMethod(SearchedMethod):
     classifier: ClassifierName = "linear_svm"
 
     leading: ClassVar[tuple[str, ...]] = ("blocks", "block_size")
+    keypoints: ClassVar[int] = 128  # each gives a descriptor at every scale, and its neighbours much the same
 
     def descriptor_grid(self, length: int, channels: int, full: bool) -> ParamGrid:
         if full:

@@ -23,7 +23,6 @@ from wavewords.limits import Limits
 
 MAX_CANDIDATES = 4096
 PER_WORD = 4  # training keypoints at least: with a word each, no two series would share one
-KEYPOINTS = 1024  # in a series: the default step leaves at least so many
 
 
 class SearchSpace(Method):
@@ -43,6 +42,7 @@ class SearchSpace(Method):
     trees: Choices[Annotated[int, Field(ge=1, le=2000)]] = None
 
     leading: ClassVar[tuple[str, ...]] = ("width",)  # the options that matter most, searched first
+    keypoints: ClassVar[int] = 1024  # in a series: the default step leaves at least so many
 
     @abstractmethod
     def descriptor_grid(self, length: int, channels: int, full: bool) -> ParamGrid:
@@ -135,7 +135,7 @@ class SearchSpace(Method):
         single option around the best so far; the last, the classifier's options.
         """
         length, full, given = int(np.median(batch.lengths)), self.grid == "full", self._given()
-        step, learner = min(max(1, length // KEYPOINTS), 8), CLASSIFIERS[self.classifier]
+        step, learner = min(max(1, length // self.keypoints), 8), CLASSIFIERS[self.classifier]
         encoder = ENCODERS[self.encoder].grid
         grid = {**self.descriptor_grid(length, batch.channels, full)}
         grid |= {name: values[:1] if full else values for name, values in encoder.items() if name not in grid}
