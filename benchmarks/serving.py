@@ -1,6 +1,6 @@
 """/classify beside MiniRocket behind a minimal FastAPI app: requests a second, restart, and memory.
 
-python -m benchmarks.serving [DATA/ucr/OSULeaf]
+python -m benchmarks.serving [DATA/ucr/OSULeaf ...]
 """
 
 import argparse
@@ -8,7 +8,7 @@ import tempfile
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 import httpx
 import numpy as np
@@ -16,11 +16,11 @@ import psutil
 
 from benchmarks.common import PEER_PYTHON, generated, print_table, with_threads
 from benchmarks.contender import Contender
-from benchmarks.data import data_sets
+from benchmarks.speed import real
 from benchmarks.wrk import load
 from tests.servers import WAVEWORDS, Process, Server, free_port, until
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 class Rival:
@@ -49,25 +49,18 @@ class Rival:
         return seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", nargs="?", type=Path, help="one univariate set; by default, generated series")
-    parser.add_argument("--peer-python", default=PEER_PYTHON)
-    given = parser.parse_args()
-    X, y = generated(200, 1, 400)
-    if given.set:
-        train = next(data_sets(given.set.parent, [given.set.name])).train
-        X, y = np.array(train.series), train.labels
+def measure(X: np.ndarray, y: np.ndarray, peer_python: str) -> dict[str, tuple[float, float]]:
+    """Each figure, for Wavewords and for the rival."""
     question = {"model": "m", "series": X[0, 0].round(6).tolist(), "vector": False}
 
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        with Server(folder) as server, Contender("MiniRocket", given.peer_python) as peer:
+        with Server(folder) as server, Contender("MiniRocket", peer_python) as peer:
             server.train("m", {"series": X.tolist(), "labels": y.tolist()})
             peer.load(X, y, X)
             peer.ask("fit")
             peer.ask("save", f"{folder}/peer.pickle")
         env = with_threads(1) | {"PEER_MODEL": f"{folder}/peer.pickle"}
-        uvicorn = [given.peer_python, "-m", "uvicorn", "benchmarks.peer_app:app", "--no-access-log"]
+        uvicorn = [peer_python, "-m", "uvicorn", "benchmarks.peer_app:app", "--no-access-log"]
         ours = Rival([*WAVEWORDS, "serve", "--models", str(server.models)], env, question, folder)
         theirs = Rival(uvicorn, env, {"series": question["series"]}, folder)
 
@@ -76,23 +69,40 @@ def main() -> None:
         ]  # the first fills caches
         processes = [stack.enter_context(rival.start()[0]) for rival in (ours, theirs)]
         calls = [(ours.url, question), (ours.url, {**question, "vector": True}), (theirs.url, theirs.body)]
-        loads = [[load(url, body, 3, 16) for url, body in calls] for _ in range(ROUNDS)]
+        loads = [[load(url, body, 2, 16) for url, body in calls] for _ in range(ROUNDS)]
         assert not any(one.failed for turn in loads for one in turn)
         memory = [psutil.Process(one.process.pid).memory_info() for one in processes]
 
     plain, with_vector, rival = (
         median(one.per_second for one in column) for column in zip(*loads, strict=True)
     )
+    return {
+        "Requests a second": (plain, rival),
+        "With the vector": (with_vector, rival),
+        "Restart to first answer, ms": tuple(1000 * median(one) for one in zip(*restarts, strict=True)),
+        "Resident MiB": tuple(one.rss / 2**20 for one in memory),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", type=Path, help="univariate sets; by default, generated series")
+    parser.add_argument("--peer-python", default=PEER_PYTHON)
+    given = parser.parse_args()
+    cases = [next(real(path.parent, [path.name]))[:3] for path in given.sets]
+    table = {
+        name: measure(X, y, given.peer_python)
+        for name, X, y in cases or [("Generated", *generated(200, 1, 400))]
+    }
+    figures = list(next(iter(table.values())))
     rows = [
-        ("Requests a second, without the vector", plain, rival, 0),
-        ("Requests a second, with it", with_vector, rival, 0),
-        ("Restart to first answer, s", *map(median, zip(*restarts, strict=True)), 2),
-        ("Resident memory after the load, MiB", *(one.rss / 2**20 for one in memory), 0),
-        ("Of that, not mapped from files, MiB", *((one.rss - one.shared) / 2**20 for one in memory), 0),
+        [name, *(f"{a:,.0f} / {b:,.0f} = {a / b:.2f}x" for a, b in row.values())]
+        for name, row in table.items()
     ]
+    means = (geometric_mean(row[figure][0] / row[figure][1] for row in table.values()) for figure in figures)
     print_table(
-        [f"Length {X.shape[2]}", "Wavewords", "MiniRocket app", "Ratio"],
-        ([name, f"{a:,.{digits}f}", f"{b:,.{digits}f}", f"{a / b:.2f}x"] for name, a, b, digits in rows),
+        ["Wavewords / MiniRocket app", *figures],
+        [*rows, ["Geometric mean", *(f"**{one:.2f}x**" for one in means)]],
     )
 
 

@@ -1,6 +1,6 @@
 """`fit` and `predict` beside aeon's classifiers: warm, with equal threads, taking turns in one run.
 
-python -m benchmarks.speed DATA/ucr --sets GunPoint OSULeaf ACSF1    on real sets
+python -m benchmarks.speed DATA/ucr [--sets NAME ...]                on real sets
 python -m benchmarks.speed --part predict|fit|threads|peers          on generated ones
 """
 
@@ -18,6 +18,22 @@ from benchmarks.data import data_sets
 
 Case = tuple[str, np.ndarray, np.ndarray, np.ndarray]  # name, X, y, X_test
 ROUNDS = 3
+# Lengths from 24 to 2,000. To tune for speed, use other sets.
+REPORTED = [
+    "ItalyPowerDemand",
+    "SyntheticControl",
+    "TwoLeadECG",
+    "MedicalImages",
+    "SwedishLeaf",
+    "PowerCons",
+    "ArrowHead",
+    "Lightning7",
+    "Fish",
+    "Car",
+    "Worms",
+    "Haptics",
+    "PigCVP",
+]
 UNITS = {"batch": (1e6, "µs"), "one": (1e6, "µs"), "fit": (1e3, "ms"), "sustained": (1e6, "µs")}
 
 
@@ -78,7 +94,7 @@ def main() -> None:
     parser.add_argument(
         "folder", nargs="?", type=Path, help="data sets of equal length, as in the UCR archive"
     )
-    parser.add_argument("--sets", nargs="*", default=[])
+    parser.add_argument("--sets", nargs="+", default=REPORTED)
     parser.add_argument("--part", choices=("predict", "fit", "threads", "peers"), default="predict")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--peer-python", default=PEER_PYTHON)
