@@ -49,4 +49,5 @@ class Batch:
         return self.values[:, start : start + self.lengths[row]]
 
     def __iter__(self) -> Iterator[Floats]:
-        return (self[row] for row in range(len(self)))
+        spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
+        return (self.values[:, start : start + length] for start, length in spans)

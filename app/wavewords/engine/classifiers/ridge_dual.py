@@ -33,19 +33,17 @@ class FeatureScaler:
 
     def apply(self, table: Singles) -> Singles:
         """The scaled columns. They are written over `table`, which is of no use afterwards."""
+        table = table if table.strides[1] == table.itemsize else np.ascontiguousarray(table)
         _scale_columns(table, self.columns, self.mean, self.scale)
         return table[:, : len(self.columns)]
 
 
 @kernel()
 def _scale_columns(table: Singles, columns: Ints, mean: Singles, scale: Singles) -> None:
-    kept = np.empty(len(columns), np.float32)
     for i in range(len(table)):
-        row = np.ascontiguousarray(table[i])
+        row = np.ascontiguousarray(table[i])  # a view, which the compiler knows to be contiguous
         for k in range(len(columns)):
-            kept[k] = row[np.uint64(columns[k])]
-        for k in range(len(columns)):
-            table[i, k] = (kept[k] - mean[k]) * scale[k]
+            row[k] = (row[np.uint64(columns[k])] - mean[k]) * scale[k]
 
 
 def targets_for(y: Ints, classes: int) -> Floats:
@@ -56,9 +54,15 @@ def gram_of(table: Singles) -> Floats:
     return (table @ table.T).astype(np.float64) + INTERCEPT
 
 
+def inverse_root(gram: Floats, penalty: float) -> Floats:
+    """A matrix R for which `R.T @ R` is the inverse of `gram` with `penalty` added to its diagonal."""
+    penalised = gram.copy()
+    penalised.flat[:: len(gram) + 1] += penalty
+    return _invert_lower(np.linalg.cholesky(penalised))
+
+
 def invert(gram: Floats, penalty: float) -> Floats:
-    """Through the Cholesky factor, in half the time of `np.linalg.inv`."""
-    root = _invert_lower(np.linalg.cholesky(gram + penalty * np.eye(len(gram))))
+    root = inverse_root(gram, penalty)
     return root.T @ root
 
 
@@ -76,7 +80,7 @@ def _invert_lower(lower: Array) -> Floats:
 @dataclass(frozen=True)
 class Solution:
     penalty: float
-    inverse: Floats  # of the Gram matrix with the penalty
+    root: Floats  # see `inverse_root`
     dual: Floats  # (rows, classes)
     scores: Floats  # (tested, classes), held out
     error: float  # their squared error, as a share of the targets' variance
@@ -110,19 +114,20 @@ class RidgeProblem:
         return cls(rows, targets, tested, splits)
 
     def solve(self, gram: Floats, penalty: float) -> Solution:
-        inverse = invert(gram, penalty)
-        dual = inverse @ self.targets
+        root = inverse_root(gram, penalty)  # only the inverse's diagonal blocks are needed
+        dual = root.T @ (root @ self.targets)
         if self.splits is None:
-            misses = (dual / inverse.diagonal()[:, None])[self.tested]
+            misses = (dual / np.einsum("ij,ij->j", root, root)[:, None])[self.tested]
         else:
-            parts = (np.linalg.solve(inverse[np.ix_(out, out)], dual[out])[test] for out, test in self.splits)
+            blocks = ((root[:, out], dual[out], test) for out, test in self.splits)
+            parts = (np.linalg.solve(columns.T @ columns, own)[test] for columns, own, test in blocks)
             misses = np.concatenate([dual[:0], *parts])
         error = (misses**2).sum() / self._variance
-        return Solution(penalty, inverse, dual, self.targets[self.tested] - misses, float(error))
+        return Solution(penalty, root, dual, self.targets[self.tested] - misses, float(error))
 
     def gradient(self, solution: Solution) -> Floats:
         """The derivative of the held-out error by each entry of the Gram matrix."""
-        inverse, dual = solution.inverse, solution.dual
+        inverse, dual = solution.root.T @ solution.root, solution.dual
         if self.splits is None:
             misses = dual / inverse.diagonal()[:, None]
             pulls = misses * (np.isin(np.arange(len(dual)), self.tested) / inverse.diagonal())[:, None]

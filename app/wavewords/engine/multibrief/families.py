@@ -122,6 +122,10 @@ def _draw_taps(families: list[Family], channels: int, length: int, rng: np.rando
         """From a value for each family, one for each group."""
         return np.repeat(values, sizes).reshape(groups)
 
+    def below(bounds: Array) -> Ints:
+        """A random number for each test. `rng.integers` is slow for bounds that vary."""
+        return (rng.random(tests) * bounds).astype(np.int64)
+
     def share(field: str) -> Array:
         return np.asarray(rng.random(tests) < each([getattr(kind, field) for kind in kinds]))
 
@@ -136,13 +140,13 @@ def _draw_taps(families: list[Family], channels: int, length: int, rng: np.rando
     finest = np.where(clock, WIDEST, 1 << level).min(axis=1, keepdims=True)
     step = np.clip(finest // OVERSAMPLING, 1, _longest_step(length))
     places = np.maximum(window // step, 2)
-    place = (rng.integers(places, size=tests) + second * rng.integers(1, places, size=tests)) % places
+    place = (below(places) + second * (1 + below(places - 1))) % places
     lag = (place - places // 2 - (1 << level) // step // 2) * step
 
     channel = np.where(rng.random(groups) < 0.5, *(rng.integers(channels, size=s) for s in (tests, groups)))
     channel = np.where(share("across") & second, rng.integers(channels, size=taps), channel)
     choices = np.array([len(kind.sources) for kind in kinds], np.int64)
-    chosen = each(choices.cumsum() - choices) + rng.integers(each(choices), size=tests)
+    chosen = each(choices.cumsum() - choices) + below(each(choices))
     source = np.where(clock, S.CLOCK, np.array([one for kind in kinds for one in kind.sources])[chosen])
     source = np.where((share("single") | clock) & second, S.ZERO, source)
     parts = channel, source, each([kind.standard for kind in kinds]), level, lag

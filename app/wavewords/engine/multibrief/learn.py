@@ -19,13 +19,14 @@ from wavewords.engine.parallel import chunks
 from wavewords.engine.vectorizer import Features, Vectorizer
 
 THRESHOLD_SAMPLE = 64  # series that give the thresholds
-TRIAL_GROUPS = 16  # for each family
+TRIAL_SAMPLE = 16  # of those, in the trial
+TRIAL_GROUPS = 8  # for each family
 TRIAL_SERIES = 256
 TRIAL_PENALTY = 0.01
 GOOD_ENOUGH = 0.02  # errors well below this count as alike, so an easy task keeps many families
 STEPS, RATE, LONGEST_STEP = 2, 6, 1.5  # on the logarithms of the shares
 EVEN_PRIOR = 20  # series' worth of pull to equal shares: on a few, the trial would fit noise and flatter
-DRIFTED = 128  # series
+DRIFTED = 64  # series
 PROOF = 100  # held-out series, with at most one mistake in so many, show that a task is solved
 
 
@@ -41,11 +42,10 @@ def learn_vectorizer(
     sensors = not normalize and len(batch) >= PROOF and has_sensors(sample)
     families = ON_MAGNITUDES + FAMILIES if sensors else FAMILIES
 
-    def draw_plain(shares: Floats, count: int) -> MultiBriefVectorizer:
+    def draw_plain(shares: Floats, count: int, sampled: int = THRESHOLD_SAMPLE) -> MultiBriefVectorizer:
         ends = np.round(shares.cumsum() / shares.sum() * count).astype(np.int64)
-        return _draw(
-            [families[n] for n in np.searchsorted(ends, range(count), "right")], batch, sample, normalize, rng
-        )
+        drawn = [families[n] for n in np.searchsorted(ends, np.arange(count), "right").tolist()]
+        return _draw(drawn, batch, sample.take(slice(sampled)), normalize, rng)
 
     even = np.ones(len(families))
     if folds is None or not len((problem := RidgeProblem.sample(folds, TRIAL_SERIES)).tested):
@@ -54,7 +54,8 @@ def learn_vectorizer(
     if best and best.errors.solved:
         return best.candidate.draw(groups, sample, folds.y[rows], rng)
 
-    trial = _Trial(draw_plain(even, TRIAL_GROUPS * len(even)), batch.take(problem.rows), problem, context)
+    on_trial = draw_plain(even, TRIAL_GROUPS * len(even), TRIAL_SAMPLE)
+    trial = _Trial(on_trial, batch.take(problem.rows), problem, context)
     shares = trial.shares(folds)
     viewed = round(groups * best.share_beside(trial.blend(shares))) if best else 0
     if not (best and viewed):

@@ -71,7 +71,9 @@ class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
 
     def features(self, vectors: Array, lengths: Ints) -> Singles:
         """Rescales the counts to the nearest trained length, then takes square roots."""
-        return _roots(vectors, lengths, self.shortest, self.longest, self.in_time.groups * WORDS)
+        roots = np.empty(vectors.shape, np.float32)  # numpy asks for huge pages, and numba does not
+        _take_roots(vectors, lengths, self.shortest, self.longest, self.in_time.groups * WORDS, roots)
+        return roots
 
     def relevance(self, series: Floats, weights: Singles) -> Floats:
         batch = Batch.of([series])
@@ -100,10 +102,10 @@ class MultiBriefVectorizer(Vectorizer, kind="multibrief"):
 
 
 @kernel()
-def _roots(counts: Array, lengths: Ints, shortest: int, longest: int, in_time: int) -> Singles:
-    roots = np.empty(counts.shape, np.float32)
+def _take_roots(
+    counts: Array, lengths: Ints, shortest: int, longest: int, in_time: int, roots: Singles
+) -> None:
     for i in range(len(counts)):
         factor = np.float32(min(max(lengths[i], shortest), longest) / lengths[i])
         for j in range(counts.shape[1]):
             roots[i, j] = np.sqrt(np.float32(counts[i, j]) * (factor if j < in_time else np.float32(1)))
-    return roots
