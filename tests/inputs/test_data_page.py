@@ -25,7 +25,7 @@ def test_the_example_tables_train():
 
 
 def test_the_example_series_are_read():
-    forms = re.findall(r"\| `([\[{].*?)` \|", PAGE)
+    forms = re.findall(r"\| `([\[{].*?)` \|", PAGE.partition("## A series in JSON")[2])
     assert [train([json.loads(form)] * 2, ["a", "b"]).batch[0][0, 0] for form in forms] == [0.1] * 5
 
 

@@ -16,6 +16,7 @@ from wavewords.inputs.schema.task import Task
 from wavewords.limits import Limits
 
 SAME = 0.005  # rates that differ by less are one rate: resampling would only damp the signal
+_EVEN = 0.02  # of a step: timestamps that stray less are even
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,8 @@ def _measure(recording: Recording, clock: Clock, breaks: int, task: Task) -> Pac
 
 def _step(steps: Floats, per_second: float | None) -> tuple[float, float | None]:
     """The step of the device, which lost samples and rounding do not bias, and the slack of its grid."""
+    if steps.max() < (1 + _EVEN) * steps.min():
+        return float(steps.mean()), _EVEN
     median = float(np.median(steps))
     steps = steps[steps <= GAP * median]
     least = float(np.sort(steps)[len(steps) // 10])
@@ -106,7 +109,7 @@ def _step(steps: Floats, per_second: float | None) -> tuple[float, float | None]
         return float(steps.sum() / (counts.clip(1).sum() if on_grid else len(steps))), None
     step = float(steps.sum() / counts.sum())
     rounded = tick and 0.5 * tick < np.ptp(single) < 1.5 * tick
-    slack = max(0.02, min(0.999, 1.001 * tick / step) if rounded else 0)
+    slack = max(_EVEN, min(0.999, 1.001 * tick / step) if rounded else 0)
     return step, slack if np.mean(np.abs(steps / step - counts) <= slack) >= 0.99 else None
 
 

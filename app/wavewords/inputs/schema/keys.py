@@ -32,7 +32,8 @@ def find_keys(draft: Draft, wanted: set[int]) -> None:
         key=lambda at: (draft.profile(at).kind != "text", not _DEVICE.fullmatch(words(draft.names[at])))
     )
     parting = {at: _parting(draft, at) for at in found}
-    values = _value_columns(draft, {at for at, how in parting.items() if how})
+    long = any(parting.values()) or draft.having("channel_name")
+    values = _value_columns(draft, {at for at, how in parting.items() if how}) if long else []
     for at, how in parting.items():
         name, profile, model = words(draft.names[at]), draft.profile(at), draft.task.model
         device = bool(_DEVICE.fullmatch(name)) and (profile.kind == "text" or _is_id(profile, how))
