@@ -91,6 +91,7 @@ def test_without_a_terminal_the_option_and_its_choices_are_named(tmp_path, serve
             "Set rows=steps or `header=true`, or use /classify/batch.",
             "Set --rows steps or --header true, or use --batch.",
         ),
+        ("As path_pattern={label}/* does.", "As --path-pattern '{label}/*' does."),
         ("window: expected a window; stride: too", "--window: expected a window; --stride: too"),
         (
             "sample_rate.csv: the file's 'time_unit' has no rows",

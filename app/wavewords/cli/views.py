@@ -149,12 +149,15 @@ def _read(summary: Reply) -> list[str]:
     read += f" of {summary['window']:,} samples" if summary["window"] else ""
     read += f" at {summary['sample_rate']:g} Hz" if summary["sample_rate"] else ", with no sample rate"
     read += f", from {summary['sources']:,} sources" if summary["sources"] > 1 else ""
+    names = summary["channels"]
+    unnamed = names == [str(number + 1) for number in range(len(names))]
+    channels = f"{len(names)}, unnamed" if unnamed else _names(names)
     ignored = [one["name"] or str(one["position"]) for one in summary["columns"] if one["role"] == "ignored"]
     unused = [f"the column{'s' * (len(ignored) > 1)} {_names(ignored)}"] if ignored else []
     unused += [f"{rows:,} row{'s' * (rows > 1)}"] if (rows := summary["unused_rows"]) else []
     return [
         f"{read}.",
-        f"Channels: {_names(summary['channels'])}.",
+        f"Channels: {channels}.",
         f"Unused: {'; '.join(unused) or 'nothing'}.",
     ]
 

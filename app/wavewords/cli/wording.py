@@ -12,7 +12,7 @@ _ANY, _JOINED = "|".join(SETTINGS), "|".join(name for name in SETTINGS if "_" in
 _MENTION = re.compile(
     rf"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
     |`(?P<marked>{_ANY})(?:=(?P<value>[^`]*))?`
-    |(?<![\w./-])(?P<assigned>{_ANY})=
+    |(?<![\w./-])(?P<assigned>{_ANY})=(?P<pattern>\S*[*{{]\S*(?<![.,;]))?
     |(?<![\w./-])(?P<joined>{_JOINED})(?![\w/-]|\.\w)
     |(?:^|(?<=;\ ))(?P<field>{_ANY})(?=:\ )
     |(?<=\s)/classify/(?P<route>batch|recording)\b""",
@@ -34,7 +34,8 @@ def reworded(message: str) -> str:
 
     def replace(match: re.Match[str]) -> str:
         if match["assigned"] or match["value"]:
-            return f"{option(match['assigned'] or match['marked'])} {match['value'] or ''}"
+            value = match["value"] or match["pattern"]
+            return f"{option(match['assigned'] or match['marked'])} {quoted(value) if value else ''}"
         name = match["marked"] or match["joined"] or match["field"] or match["route"]
         return option(name) if name else match[0]
 
