@@ -139,6 +139,7 @@ def test_the_image_serves_as_a_user_who_can_write_only_its_volumes(clone, tmp_pa
         return subprocess.run(check, env=env, capture_output=True).returncode == 0
 
     assert run(*image.command("sh", "-c", "touch /tmp/x /opt/x 2>&1 | wc -l; id -u"), env=env) == "2\n10001\n"
+    run(*image.command("python", "-c", "import soundfile"), env=env)  # its wheel must bring libsndfile
     assert not healthy()
     for first in (True, False):
         with Process(command, tmp_path / "log", env) as container:

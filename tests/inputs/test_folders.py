@@ -25,7 +25,7 @@ from tests.inputs.helpers import (
     values,
     xlsx,
 )
-from tests.inputs.packing import acquisition, cbor, folder, named, npy, npz, sound, tarred, zipped
+from tests.inputs.packing import acquisition, cbor, folder, mat, named, npy, npz, sound, tarred, zipped
 from wavewords.errors import InvalidInput, LimitExceeded
 from wavewords.inputs.formats import detect
 from wavewords.inputs.schema.paths import match
@@ -269,3 +269,28 @@ def test_an_export_with_unlabelled_and_multi_label_files():
         train, folder(export(b1={"type": "multi-label", "labels": spans})), window=20
     )
     assert "x/training/c.1" in refusal(train, folder(export() | {"x/training/c.1": cbor(noise(40, 3))}))
+
+
+def test_an_archive_over_http(server, name):
+    def tone(hertz, seed):
+        return np.sin(np.arange(200) * hertz / 8000 * 2 * np.pi + seed) / 2 + noise(200, seed=seed) / 100
+
+    clips = {
+        f"{hertz}_{who}_{at}.wav": sound(tone(hertz, at))
+        for hertz in (200, 900)
+        for who in "ab"
+        for at in range(4)
+    }
+    route, sent = f"/models/{name}/train?wait=240", {"file": ("clips.tar.gz", tarred(clips))}
+    asked = server.http.post(route, files=sent).json()
+    assert (
+        server.http.post(route, files=sent, data={asked["setting"]: asked["choices"][0]}).status_code == 201
+    )
+    sent = {
+        "file": ("new.zip", zipped({"x_c_1.mat": mat(s=tone(900, 7), fs=8000), "y.npy": npy(tone(200, 8))}))
+    }
+    results = server.http.post("/classify/batch", files=sent, data={"model": name}).json()["results"]
+    assert [(one["label"], one["file"], one.get("source")) for one in results] == [
+        ("900", "x_c_1.mat", "c"),
+        ("200", "y.npy", None),
+    ]
