@@ -24,7 +24,8 @@ _WORDS = {  # each in order of preference
     "time": "timestamp time_stamp datetime date_time time ts t unix_time epoch date elapsed elapsed_time "
     "seconds_elapsed seconds millis milliseconds micros microseconds timestep time_step step timepoints "
     "x_value",
-    "counter": "index idx row sample sample_index sample_no sample_number frame counter unnamed:_0",
+    "counter": "index idx row sample sample_index sample_no sample_number frame counter unnamed:_0 "
+    "packet packet_id packet_no message_id frame_id seq sequence",
 }
 _MEANINGS = {word: (role, at) for role, words in _WORDS.items() for at, word in enumerate(words.split())}
 _SUFFIX = re.compile(rf"_?({'|'.join(TIME_UNITS)}|utc)")

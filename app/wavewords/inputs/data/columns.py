@@ -1,5 +1,6 @@
 """A table's columns as samples, timestamps and labels. A bad cell is refused with its place."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,12 +65,7 @@ def _bad_sample(table: Table, row: int, at: int, problem: str, advice: str) -> I
         said = f"{where}: {problem}. Set `decimal` to comma or point."
         return InvalidInput(said, setting="decimal", choices=["comma", "point"])
     cell = str(cells.values[cells.codes[row]]).strip() if cells else "0"
-    word = (
-        table.column(at).kind == "number"
-        and cell not in ("True", "False")
-        and len(cell) < 40
-        and not any(mark in cell for mark in "0123456789,")
-    )
+    word = table.column(at).kind == "number" and bool(re.fullmatch(r"(?!True|False)[^\d,]{1,40}", cell))
     said = f"{where}: {problem}. Correct the cell{', or list it in `missing`' * word}. {advice}".strip()
     return InvalidInput(said, setting="missing" if word else None, choices=[cell] * word)
 

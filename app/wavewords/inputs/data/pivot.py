@@ -7,8 +7,9 @@ import numpy as np
 from wavewords.errors import InvalidInput
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.data.recording import Recording, RunLengthColumn
+from wavewords.inputs.dataset import Label
 from wavewords.inputs.formats.payloads import check_size
-from wavewords.inputs.names import tidy
+from wavewords.inputs.names import parts, tidy
 
 
 def pivot(long: Recording, sensors: RunLengthColumn, budget: Budget) -> Recording:
@@ -17,6 +18,8 @@ def pivot(long: Recording, sensors: RunLengthColumn, budget: Budget) -> Recordin
         raise InvalidInput(
             f"{long.where}: some rows name no sensor. Fill in the channel_column on every row."
         )
+    spelled: dict[object, Label] = {}  # channels' names match in any case, so these are one sensor
+    sensors = sensors.renamed({one: spelled.setdefault(parts(str(one)), str(one)) for one in sensors.values})
     rows = np.arange(len(long))
     channel = sensors.codes_at(rows)
     keys = [long.clock.ticks] if long.clock else []

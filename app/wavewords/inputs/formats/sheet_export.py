@@ -1,4 +1,4 @@
-"""Writes one sheet of a workbook as tab-separated text: `sheet_export.py MEMORY SHEET <workbook >text`.
+"""Writes one sheet as tab-separated text: `sheet_export.py MEMORY SHEET REMEMBERED <workbook >text`.
 
 It runs as a process of its own, under a memory cap. calamine lays a sheet out in full, so a file of a
 few kilobytes with two cells far apart can ask for gigabytes, and running out would abort the server.
@@ -46,17 +46,15 @@ def _rows(sheet: Any) -> Iterator[list[Any]]:
         yield [_cell(value) for value in row]
 
 
-def _sheet(wanted: str) -> Any:
+def _sheet(wanted: str, remembered: str) -> Any:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(sys.stdin.buffer)
         names = book.sheet_names
-        if wanted:
-            found = [
-                name for at, name in enumerate(names, 1) if wanted.casefold() in (name.casefold(), str(at))
-            ]
-        else:
+        key = (wanted or remembered).casefold()
+        found = [name for at, name in enumerate(names, 1) if key in (name.casefold(), str(at))]
+        if not (wanted or found):
             shown = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
             found = [
                 name
@@ -79,7 +77,7 @@ def _has_data(sheet: Any) -> bool:
 def main() -> int:
     _cap_memory(int(sys.argv[1]))
     try:
-        sheet = _sheet(sys.argv[2])
+        sheet = _sheet(*sys.argv[2:])
     except ValueError as error:
         sys.stderr.buffer.write(str(error).encode(errors="replace"))
         return REFUSED

@@ -21,13 +21,14 @@ def read(name: str, file: BinaryIO, options: Options, budget: Budget) -> Table:
     limits = budget.limits
     limits.enforce("max_unpacked_bytes", budget.unpacked + _declared_size(file), f"{name}: the unpacked size")
     memory = limits.max_unpacked_bytes + 128 * MIB
+    wanted = (str(layout.sheet or "") for layout in (options.given, options.remembered))
     command = [
         sys.executable,
         "-P",
         "-Wignore",
         sheet_export.__file__,
         str(memory),
-        str(options.either("sheet") or ""),
+        *wanted,
     ]
     with TemporaryFile() as source, TemporaryFile() as errors, TemporaryFile() as sheet:
         file.seek(0)

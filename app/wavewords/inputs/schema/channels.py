@@ -49,16 +49,12 @@ def choose_channels(draft: Draft) -> None:
         draft.assign(at, "ignored", "it is empty" if empty else "not among the channels")
     task.limits.enforce("max_channels", len(draft.channels), f"{draft.where}: the number of channels")
     chosen = [names[at] for at in draft.channels]
-    if twice := [name for name in chosen if name and chosen.count(name) > 1 and all(chosen)]:
+    if all(chosen) and (twice := [name for name in chosen if chosen.count(name) > 1]):
+        renamed = (f"{name}{at + 1}" if name in twice or not name else name for at, name in enumerate(names))
         raise InvalidInput(
-            f"{draft.where}: two channels are named {shown(twice[0])}. Rename one, or name all anew with "
-            "`columns`.",
+            f"{draft.where}: two channels are named {shown(twice[0])}. Rename one, or set `columns`.",
             setting="columns",
-            choices=[
-                ",".join(
-                    f"{name}{at + 1}" if name in twice or not name else name for at, name in enumerate(names)
-                )
-            ],
+            choices=[",".join(renamed)],
         )
 
 
@@ -90,11 +86,8 @@ def pick(
 
 def _lone_value(draft: Draft) -> int | None:
     """The column of a payload that holds one measurement without a name."""
-    return (
-        draft.free[0]
-        if draft.tables[0].sparse and [draft.names[at] for at in draft.free] == ["value"]
-        else None
-    )
+    lone = draft.tables[0].sparse and [draft.names[at] for at in draft.free] == ["value"]
+    return draft.free[0] if lone else None
 
 
 def _by_values(draft: Draft) -> None:
@@ -146,23 +139,21 @@ def _behaviour(draft: Draft, at: int, found: Behaviour) -> Behaviour:
 def _leave_out_scraps(draft: Draft, numeric: dict[int, Behaviour]) -> None:
     """Columns that hold settings beside the data, and those that only some files fill."""
     for at in list(numeric):
-        columns = draft.profile(at).columns
-        empty = [
-            table.name for table, column in zip(draft.tables, columns, strict=True) if column.kind == "empty"
-        ]
-        if empty:
-            others = [
-                other
-                for other in numeric
-                if other != at and all(one.kind != "empty" for one in draft.profile(other).columns)
-            ]
-            others = [other for other in others if draft.profile(other).behaviour not in _NO_SIGNAL]
-            raise _which(draft, at, f"it is empty in {empty[0]}, but not in every file", others, others)
-        if not draft.names[at] and all(
-            np.isnan(one.numbers[min(30, len(one.numbers) // 4) :]).all() for one in columns
-        ):
+        columns, kinds = draft.profile(at).columns, _kinds(draft, at)
+        if "empty" in kinds:
+            full = [one for one in numeric if "empty" not in _kinds(draft, one)]
+            why = f"it is empty in {draft.tables[kinds.index('empty')].name}, but not in every file"
+            raise _which(
+                draft, at, why, [one for one in full if draft.profile(one).behaviour not in _NO_SIGNAL]
+            )
+        below = (one.numbers[min(30, len(one.numbers) // 4) :] for one in columns)
+        if not draft.names[at] and all(np.isnan(numbers).all() for numbers in below):
             draft.assign(at, "ignored", "it only fills the first rows, like a list of settings")
             del numeric[at]
+
+
+def _kinds(draft: Draft, at: int) -> list[str]:
+    return [column.kind for column in draft.profile(at).columns]
 
 
 def _which(draft: Draft, at: int, why: str, *choices: list[int]) -> InvalidInput:

@@ -1,6 +1,8 @@
 """Columns that part the rows among sensors or devices, which must never be merged into one signal."""
 
 import re
+from collections.abc import Container
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -9,117 +11,119 @@ from wavewords.engine.arrays import Array
 from wavewords.inputs.headers import words
 from wavewords.inputs.names import listed, matches
 from wavewords.inputs.schema.profile import SAMPLE, Profile
-from wavewords.inputs.schema.schema import Draft
+from wavewords.inputs.schema.schema import Draft, Role
 
 _DEVICE = re.compile(
     r"(.*_)?(machine|asset|host|serial|device|node|station|patient|speaker|group|mac|imei|uuid|tag|topic)"
-    r"(_?(id|name|no|number))?|.+_(id|no|nr)"
+    r"(_?(id|name|no|number))?|(?!packet|message|msg|frame|seq|row).+_(id|no|nr)"
 )
 _SENSOR = re.compile(
     r"(kind|field|variable|metric|measurement|channel|signal|param(eter)?|axis|key|tag)(_?name)?"
 )
 _EITHER = re.compile(r"(sensor|entity|topic|tag|channel|signal|point|item).*")
 _VALUE = re.compile(r"value|val|v|reading|state|measurement|data|result|mean|last")
-_REMARK = re.compile(
-    r"(.*_)?(comment|note|remark|status|quality|unit|flag|marker|event|message|description)s?"
-)
+_REMARK = re.compile(r"(.*_)?(comment|note|remark|status|quality|unit|flag|marker|event|message|descr\w*)s?")
+_FLAGS = {"", "none", "true", "false", "on", "off", "yes", "no"}
+
+# A column's values share the same times or alternate, or they only follow each other.
+Parting = Literal["turns", "runs"]
 
 
 def find_keys(draft: Draft, wanted: set[int]) -> None:
     """Gives each such column a role, or asks for one."""
     found = [at for at in draft.free if at not in wanted and _may_be_key(draft, at)]
-    found.sort(
-        key=lambda at: (draft.profile(at).kind != "text", not _DEVICE.fullmatch(words(draft.names[at])))
-    )
-    parting = {at: _parting(draft, at) for at in found}
-    long = any(parting.values()) or draft.having("channel_name")
-    values = _value_columns(draft, {at for at, how in parting.items() if how}) if long else []
-    for at, how in parting.items():
-        name, profile, model = words(draft.names[at]), draft.profile(at), draft.task.model
-        device = bool(_DEVICE.fullmatch(name)) and (profile.kind == "text" or _is_id(profile, how))
-        generic = len(values) == 1 and bool(_VALUE.fullmatch(words(draft.names[values[0]])))
-        keys = draft.having("id", "source", "channel_name")
-        if not how:
-            if device and not any(map(len, profile.changes)) and not draft.having("source"):
-                draft.assign(at, "source", "its header names a device, and it holds one value")
-        elif _repeats(draft, at, keys + (draft.having("label") if how == "runs" and not device else [])):
-            draft.assign(at, "ignored", "it only repeats what another column says")
-        elif model and model.channel_names and _names_channels(profile, model.channel_names):
-            draft.assign(at, "channel_name", "its values are the model's channels")
-        elif not model and generic and _SENSOR.fullmatch(name):
-            draft.assign(at, "channel_name", f"it names the sensor of each {draft.title(values[0])}")
-        elif (device and (model or not (generic and _EITHER.fullmatch(name)))) or (model and how == "turns"):
-            draft.assign(at, "source", "it parts the rows, as a device's name does")
-        elif not model and (how == "turns" or (profile.kind == "text" and not draft.task.layout.channels)):
-            sensors = not device and len(values) == 1 if how == "runs" else len(values) == 1
-            why = f"it parts the rows among {listed(_labels(profile), 4)}"
-            advice = (
-                "Name it as channel_column if they are sensors, as source_column if they are devices, or as "
-                f"label_column if they are classes{'. To leave it out, give `channels`' * (how == 'runs')}."
-            )
-            setting = "channel_column" if sensors and (how == "turns" or generic) else "source_column"
-            raise draft.ask(at, why, advice, setting, [draft.key(at)])
-    for at in values if draft.having("channel_name") and not draft.having("value") else ():
-        if at not in draft.roles:
-            draft.assign(at, "value", "it holds the sensors' readings")
+    found.sort(key=lambda at: (draft.profile(at).kind != "text", not _names_device(draft, at)))
+    keys = {at: how for at in found if (how := _parting(draft, at))}
+    values = _value_columns(draft, keys) if keys or draft.having("channel_name") else []
+    for at in found:
+        if at in keys:
+            _assign(draft, at, keys[at], values)
+        elif (
+            _names_device(draft, at)
+            and not any(map(len, draft.profile(at).changes))
+            and not draft.having("source")
+        ):
+            draft.assign(at, "source", "its header names a device, and it holds one value")
+    for at in values if draft.having("channel_name") else ():
+        draft.roles.setdefault(at, Role("value", "it holds the sensors' readings"))
+
+
+def _assign(draft: Draft, at: int, how: Parting, values: list[int]) -> None:
+    name, profile, model = words(draft.names[at]), draft.profile(at), draft.task.model
+    device, turns = _names_device(draft, at), how == "turns"
+    long = len(values) == 1 and bool(_VALUE.fullmatch(words(draft.names[values[0]])))
+    others = draft.having("id", "source", "channel_name", "" if turns or device else "label")
+    if _repeats(draft, at, others):
+        draft.assign(at, "ignored", "it only repeats what another column says")
+    elif model and model.channel_names and _names_channels(profile, model.channel_names):
+        draft.assign(at, "channel_name", "its values are the model's channels")
+    elif not model and long and _SENSOR.fullmatch(name):
+        draft.assign(at, "channel_name", f"it names the sensor of each {draft.title(values[0])}")
+    elif (device or turns) if model else device and not (long and _EITHER.fullmatch(name)):
+        draft.assign(at, "source", "it parts the rows, as a device's name does")
+    elif not model and (turns or device or (profile.kind == "text" and not draft.task.layout.channels)):
+        advice = (
+            "Name it as channel_column for sensors, source_column for devices, or label_column for classes."
+        )
+        advice += "" if turns or device else " To leave it out, give `channels`."
+        setting = "channel_column" if long or (turns and len(values) == 1) else "source_column"
+        why = f"it parts the rows among {listed(_labels(profile), 4)}"
+        raise draft.ask(at, why, advice, setting, [draft.key(at)])
 
 
 def _may_be_key(draft: Draft, at: int) -> bool:
-    profile = draft.profile(at)
+    profile, model = draft.profile(at), draft.task.model
     if profile.kind == "number":
-        others = any(draft.profile(other).kind == "number" for other in draft.free if other != at)
-        return others and not draft.tables[0].signals and len(profile.values) > 0 and profile.whole
-    if profile.kind != "text" or _REMARK.fullmatch(words(draft.names[at])):
-        return False
+        if draft.tables[0].signals or not profile.whole:
+            return False
+        needed = model.channels if model and not any(draft.names) else 1
+        numeric = (other for other in draft.free if other != at and draft.profile(other).kind == "number")
+        return len(list(islice(numeric, needed))) == needed
     cells = profile.columns[0].cells
-    blank = [code for code, cell in enumerate(cells.values[:1000]) if cell in ("", None)] if cells else []
-    flags = cells and all(isinstance(cell, bool | None) for cell in cells.values[:3])
-    return not flags and bool(np.mean(np.isin(profile.parts[0][:SAMPLE], blank)) < 0.5)
+    if profile.kind != "text" or not cells or _REMARK.fullmatch(words(draft.names[at])):
+        return False
+    flags = [code for code, cell in enumerate(cells.values[:1000]) if str(cell).strip().lower() in _FLAGS]
+    return bool(np.mean(np.isin(cells.codes[:SAMPLE], flags)) < 0.5)
 
 
-def _parting(draft: Draft, at: int) -> Literal["turns", "runs"] | None:
-    """ "turns" if its values share the same times or alternate, and "runs" if they only follow each other."""
+def _names_device(draft: Draft, at: int) -> bool:
+    """Whether its header does. Numbers must also be like ids, and not like that device's readings."""
     profile = draft.profile(at)
+    if not _DEVICE.fullmatch(words(draft.names[at])):
+        return False
+    stated = profile.kind == "text" or re.search("(id|no|nr|number)$", words(draft.names[at]))
+    return bool(
+        stated or profile.behaviour in ("constant", "stacked", "still") or len(set(profile.values)) <= 8
+    )
+
+
+def _parting(draft: Draft, at: int) -> Parting | None:
+    profile, task = draft.profile(at), draft.task
     part = max(range(len(profile.parts)), key=lambda part: len(profile.changes[part]))
     keys, changes = profile.parts[part][:SAMPLE], profile.changes[part]
     count = len(np.unique(profile.parts[part][np.r_[0, changes[:SAMPLE]]]))
-    if not len(changes) or 2 * count > min(len(profile.parts[part]), SAMPLE):
+    if not len(changes) or 2 * count > len(keys):
         return None
+    named = profile.kind == "text" or _names_device(draft, at) or _SENSOR.fullmatch(words(draft.names[at]))
     for time in draft.having("time"):
-        ticks = draft.profile(time).parts[part]
-        times, pairs = len(np.unique(ticks[:SAMPLE])), _distinct(ticks[:SAMPLE], keys)
-        shared = 1.25 * times < pairs >= 0.95 * len(keys) and count * times <= 4 * len(keys)
+        clock = draft.profile(time)
+        ticks = clock.parts[part]
         others = [
             draft.profile(other).parts[part][:SAMPLE]
             for other in draft.having("id", "source", "channel_name")
         ]
-        if shared and (not others or _distinct(ticks[:SAMPLE], *others) < 0.8 * len(keys)):
-            return "turns" if profile.kind == "text" or count <= 8 or profile.behaviour != "counts" else None
-        if (
-            np.mean(ticks[changes] < ticks[changes - 1]) >= 0.5
-            and np.mean(draft.profile(time).steps < 0) < 0.1
-        ):
+        times, pairs = _distinct(ticks[:SAMPLE], *others), _distinct(ticks[:SAMPLE], *others, keys)
+        if 1.25 * times < pairs >= 0.95 * len(keys) and count * times <= 4 * len(keys):  # it tells them apart
+            return "turns" if named or count <= 8 or profile.behaviour != "counts" else None
+        if np.mean(ticks[changes] < ticks[changes - 1]) >= 0.5 and np.mean(clock.steps < 0) < 0.1:
             return "turns" if 8 * len(changes) < len(ticks) else None
-    cycles = (
-        len(keys) >= 8 * count
-        and np.mean(keys[count:] == keys[:-count]) > 0.9
-        and 2 * len(changes) > len(keys)
+    cycles = 8 * count <= len(keys) < 2 * len(changes) and np.mean(keys[count:] == keys[:-count]) > 0.9
+    unexplained = count <= 4 and not (
+        task.model or task.layout.channels or draft.having("time", "id", "source")
     )
-    named = _DEVICE.fullmatch(words(draft.names[at])) or _SENSOR.fullmatch(words(draft.names[at]))
-    if cycles and (
-        profile.kind == "text" or named or (count <= 4 and not draft.having("time", "id", "source"))
-    ):
+    if cycles and (named or unexplained):
         return "turns"
-    return "runs" if profile.kind == "text" or named or profile.behaviour in ("stacked", "still") else None
-
-
-def _is_id(profile: Profile, how: str | None) -> bool:
-    """Whether numbers under a device's header are its id, and not its readings."""
-    return (
-        how == "turns"
-        or profile.behaviour in ("constant", "stacked", "still")
-        or len(np.unique(profile.values)) <= 8
-    )
+    return "runs" if named or profile.behaviour in ("stacked", "still") else None
 
 
 def _distinct(*columns: Array) -> int:
@@ -139,23 +143,18 @@ def _repeats(draft: Draft, at: int, others: list[int]) -> bool:
     return bool(known)
 
 
-def _value_columns(draft: Draft, keys: set[int]) -> list[int]:
-    found = draft.having("value") or [
-        at for at in draft.free if at not in keys and draft.profile(at).kind == "number"
-    ]
-    generic = [at for at in found if _VALUE.fullmatch(words(draft.names[at]))]
-    return (
-        generic[:1]
-        or [at for at in found if draft.profile(at).behaviour not in ("constant", "counts")]
-        or found
-    )
+def _value_columns(draft: Draft, keys: Container[int]) -> list[int]:
+    numeric = [at for at in draft.free if at not in keys and draft.profile(at).kind == "number"]
+    generic = [at for at in numeric if _VALUE.fullmatch(words(draft.names[at]))]
+    moving = (at for at in numeric if draft.profile(at).behaviour not in ("constant", "counts"))
+    return draft.having("value") or generic[:1] or list(moving) or numeric
 
 
 def _labels(profile: Profile) -> list[object]:
     cells = profile.columns[0].cells
-    return (
-        cells.values if cells and profile.kind == "text" else np.unique(profile.values).astype(int).tolist()
-    )
+    if cells and profile.kind == "text":
+        return cells.values
+    return [f"{value:g}" for value in np.unique(profile.values)]
 
 
 def _names_channels(profile: Profile, channels: list[str]) -> bool:

@@ -91,11 +91,8 @@ def _unit_in_name(draft: Draft, table: Table, at: int) -> float | None:
 def _of_numbers(draft: Draft, table: Table, at: int) -> TimeFormat:
     """The header tells the unit, else the request, else the size of a Unix time, else the steps."""
     task, ticks = draft.task, table.column(at).numbers
-    if (
-        unit := _unit_in_name(draft, table, at)
-        or TIME_UNITS.get(task.layout.time_unit or "")
-        or epoch_unit(ticks)
-    ):
+    unit = _unit_in_name(draft, table, at) or TIME_UNITS.get(task.layout.time_unit or "") or epoch_unit(ticks)
+    if unit:
         return TimeFormat(unit)
     if 1.99e13 < ticks[0] < 2.11e13:
         return TimeFormat(dated=True)  # 20240131100000
@@ -123,10 +120,6 @@ def _of_numbers(draft: Draft, table: Table, at: int) -> TimeFormat:
     )
 
 
-def _texts(draft: Draft, at: int) -> list[str]:
-    return [str(cell) for one in draft.profile(at).columns if one.cells for cell in one.cells.values]
-
-
 def _holds(draft: Draft, at: int, only: str) -> bool:
     """Whether a column holds only the "day", or only the "hour" and what follows it."""
     column = draft.profile(at).columns[0]
@@ -143,38 +136,37 @@ def _of_dates(draft: Draft, at: int) -> TimeFormat:
     minutes_first = not dates and _holds(draft, at, "hour") and _minutes_first(draft, at)
     if task.layout.date_order:
         return TimeFormat(None, True, task.layout.date_order == "dmy", minutes_first)
-    days = {
-        match.groups() for text in _texts(draft, (dates or [at])[0]) if (match := _EITHER_WAY.match(text))
-    }
-    if late := [int(day[0]) > 12 for day in sorted(days) if max(int(day[0]), int(day[1])) > 12]:
+    columns = draft.profile((dates or [at])[0]).columns
+    by_table = [set(map(_unclear_day, column.cells.values)) - {None} for column in columns if column.cells]
+    days = sorted({day for own in by_table for day in own if day})
+    if late := [day[0] > 12 for day in days if max(day[:2]) > 12]:
         return TimeFormat(None, True, late[0])
-    unclear = sorted("/".join(day) for day in days if int(day[0]) != int(day[1]))
+    unclear = ["{:02}/{:02}/{}".format(*day) for day in days if day[0] != day[1]]
     if not unclear or task.remembered.date_order:
         return TimeFormat(None, True, task.remembered.date_order != "mdy", minutes_first)
-    if len(days) > 1:
-        advice = "Set date_order to dmy or mdy."
-        raise draft.ask(
-            at,
-            f"the date {unclear[0]} could have its day or its month first",
-            advice,
-            "date_order",
-            ["dmy", "mdy"],
-        )
+    if max(map(len, by_table)) > 1:
+        why = f"the date {unclear[0]} could have its day or its month first"
+        raise draft.ask(at, why, "Set date_order to dmy or mdy.", "date_order", ["dmy", "mdy"])
     # Within one day the order changes no sample, only how times are written back.
-    return TimeFormat(
-        None, True, notes=[f"Read {unclear[0]} with the day first; date_order=mdy reads the month first."]
-    )
+    note = f"Read {unclear[0]} with the day first; date_order=mdy reads the month first."
+    return TimeFormat(None, True, notes=[note])
+
+
+def _unclear_day(cell: object) -> tuple[int, ...] | None:
+    """The three numbers of a date such as 01/02/2024."""
+    match = _EITHER_WAY.match(str(cell))
+    return tuple(map(int, match.groups())) if match else None
 
 
 def _minutes_first(draft: Draft, at: int) -> bool:
     """Whether times such as 10:30 are minutes and seconds."""
-    found = [match for text in _texts(draft, at) if (match := STAMP.fullmatch(text.strip().lower()))]
-    if any(match["second"] or match["half"] for match in found):
-        return False
-    if (
-        any(match["part"] or int(match["hour"] or 0) > 24 for match in found)
-        or "ss" in draft.names[at].lower()
-    ):
+    found = []
+    for cell in (cell for one in draft.profile(at).columns if one.cells for cell in one.cells.values):
+        if match := STAMP.fullmatch(str(cell).strip().lower()):
+            if match["second"] or match["half"]:
+                return False
+            found.append(match)
+    if ":ss" in draft.names[at].lower() or any(one["part"] or int(one["hour"] or 0) > 24 for one in found):
         return True
     if unit := draft.task.layout.time_unit or draft.task.remembered.time_unit:
         return unit == "s"
