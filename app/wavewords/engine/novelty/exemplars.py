@@ -55,7 +55,7 @@ def choose_members(table: Singles, y: Ints) -> Exemplars:
     total = _total_variance(means, scatter, y)
     scatter += 1e-6 * total.mean()
     telling = total / (scatter + 0.3 * scatter.mean() + 1e-20)
-    columns = np.sort(np.argsort(-telling, kind="stable")[:TELLING_COLUMNS])
+    columns = _highest(telling, TELLING_COLUMNS)
     weights = _damped(np.sqrt(scatter))[columns]
 
     kept = np.flatnonzero(ranks(y) < MEMBERS)
@@ -70,6 +70,13 @@ def choose_centres(table: Singles, y: Ints) -> Exemplars:
     means, scatter = class_moments(table.take(columns, axis=1), y)
     weights = _damped(np.sqrt(_total_variance(means, scatter, y)))
     return Exemplars(columns, weights, means * weights, np.arange(y.max() + 2))
+
+
+def _highest(values: Floats, count: int) -> Ints:
+    """The places of the `count` highest values, in order. Of equal ones, the first are taken."""
+    cut = np.sort(values)[-min(count, len(values))]  # sorting values is far quicker than a stable argsort
+    above = np.flatnonzero(values > cut)
+    return np.sort(np.concatenate([above, np.flatnonzero(values == cut)[: count - len(above)]]))
 
 
 def _total_variance(means: Singles, scatter: Singles, y: Ints) -> Floats:

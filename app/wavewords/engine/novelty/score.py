@@ -78,7 +78,7 @@ def fit_novelty(
 ) -> Novelty:
     rng = np.random.default_rng(folds.seed)
     rows = _sample(folds, held_out, rng)
-    pool = np.sort(rng.permutation(features.vectorizer.size)[:POOL])
+    pool = np.sort(rng.choice(features.vectorizer.size, min(POOL, features.vectorizer.size), replace=False))
     table = np.concatenate([features[rows[part]].take(pool, axis=1) for part in chunks(len(rows), CHUNK)])
     y, batch = folds.y[rows], folds.batch.take(rows)
 
