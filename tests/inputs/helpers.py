@@ -37,8 +37,12 @@ def batch(data, model, *, limits=LIMITS, **layout):
     return read_batch(_data(data), model, Layout(**layout), limits)
 
 
-def recording(data, model, *, limits=LIMITS, **layout):
-    (windows,) = read_recordings(_data(data), model, Layout(**layout), limits)
+def recordings(data, model, *, limits=LIMITS, **layout):
+    return read_recordings(_data(data), model, Layout(**layout), limits)
+
+
+def recording(data, model, **settings):
+    (windows,) = recordings(data, model, **settings)
     return windows
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.inputs.helpers import batch, csv, labels, model, recording, series, train, values
+from tests.inputs.helpers import batch, csv, labels, model, recordings, series, train, values
 from wavewords.errors import InvalidInput
 from wavewords.inputs.signature import Signature
 
@@ -123,11 +123,11 @@ def in_a_batch(data, signature, layout):
 
 
 def as_a_recording(data, signature, layout):
-    found = recording(data, signature, **layout)
-    trusted(found.windows, signature, found.notes)
-    assert (found.start < found.end).all() and (np.diff(found.start) >= 0).all()
-    if found.times:
-        json.dumps(found.times(found.start, False) + found.times(found.end, True), allow_nan=False)
+    for found in recordings(data, signature, **layout):
+        trusted(found.windows, signature, found.notes)
+        assert (found.start < found.end).all() and (np.diff(found.start) >= 0).all()
+        if found.times:
+            json.dumps(found.times(found.start, False) + found.times(found.end, True), allow_nan=False)
 
 
 def read_or_refused(*attempts):
