@@ -18,7 +18,8 @@ def class_moments(table: Singles, y: Ints) -> tuple[Singles, Singles]:
     for i, label in enumerate(y):
         row, origin, total = np.ascontiguousarray(table[i]), origins[label], means[label]
         if not sizes[label]:
-            origin[:] = row
+            for j in range(len(row)):  # a slice assignment would take seconds to compile
+                origin[j] = row[j]
         sizes[label] += 1
         for j in range(len(row)):
             shifted = row[j] - origin[j]
@@ -28,4 +29,6 @@ def class_moments(table: Singles, y: Ints) -> tuple[Singles, Singles]:
         for j in range(shape[1]):
             squares[j] -= means[label, j] ** 2 / size
             means[label, j] = origins[label, j] + means[label, j] / size
-    return means, (np.maximum(squares, 0) / len(y)).astype(np.float32)
+    for j in range(shape[1]):
+        squares[j] = max(squares[j], 0) / len(y)
+    return means, squares

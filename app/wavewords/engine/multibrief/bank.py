@@ -71,10 +71,17 @@ def new_bank(bounds: Ints) -> Singles:
 
 @kernel()
 def fill_bank(
-    series: Floats, centre: Floats, gain: Floats, strips: Array, bounds: Ints, first: int, bank: Singles
+    values: Floats,
+    span: tuple[int, int],
+    centre: Floats,
+    gain: Floats,
+    strips: Array,
+    bounds: Ints,
+    first: int,
+    bank: Singles,
 ) -> None:
-    """Fills each strip for the moments from `first` on."""
-    length, before, after = series.shape[1], 0, 0
+    """Fills each strip for the series that `span` bounds in `values`, at the moments from `first` on."""
+    length, before, after = span[1] - span[0], 0, 0
     for s, strip in enumerate(strips):
         if not strip.level:
             before, after = max(before, strip.before), max(after, bounds[s + 1] - bounds[s] - strip.before)
@@ -93,13 +100,14 @@ def fill_bank(
             for i in range(len(row)):
                 row[i] = np.float32(start + (i << strip.shift)) / np.float32(length)
             continue
+        samples = values[channel, span[0] : span[1]]
         if channel != loaded:
             loaded = channel
-            mean, spread = mean_and_spread(series[channel], gain[channel])
-            _centre(series[channel], mean, gain[channel], first - before - 1, line)
+            mean, spread = mean_and_spread(samples, gain[channel])
+            _centre(samples, mean, gain[channel], first - before - 1, line)
         factor = 1 / spread if strip.standard and spread > 1 / LARGEST else 1.0
         if strip.source == Source.LOOP:
-            _loop(series[channel], mean, gain[channel], factor, start, row)
+            _loop(samples, mean, gain[channel], factor, start, row)
         else:
             offset = np.float32(clipped((mean - centre[channel]) * gain[channel]))
             _derive(

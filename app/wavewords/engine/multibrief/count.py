@@ -49,13 +49,13 @@ def count_words(
     """Adds to `counts`, which is (series, groups, words), from `first_group` on."""
     held, masks = 0, new_masks()
     for i in range(len(starts)):
-        series, own = values[:, starts[i] : starts[i] + lengths[i]], counts[i, first_group:]
+        span, own = (starts[i], starts[i] + lengths[i]), counts[i, first_group:]
         if held != min(lengths[i], TILE):
             held = min(lengths[i], TILE)
             bounds = strip_bounds(strips, held)
             bank, places = new_bank(bounds), tap_places(taps, bounds)
         for first in range(0, lengths[i], TILE):
-            fill_bank(series, centre, gain, strips, bounds, first, bank)
+            fill_bank(values, span, centre, gain, strips, bounds, first, bank)
             _count_tile(bank, places, shifts, thresholds, min(lengths[i] - first, TILE), masks, own)
 
 

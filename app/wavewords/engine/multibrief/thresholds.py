@@ -45,12 +45,9 @@ def _read_banks(
     unpooled = [s for s, strip in enumerate(strips) if not strip.level]
     found, extremes = np.zeros(len(taps)), np.empty((len(starts), len(unpooled), 2 * LANES), np.float32)
     for i in range(len(starts)):
-        series, bounds = (
-            values[:, starts[i] : starts[i] + lengths[i]],
-            strip_bounds(strips, min(lengths[i], TILE)),
-        )
+        span, bounds = (starts[i], starts[i] + lengths[i]), strip_bounds(strips, min(lengths[i], TILE))
         bank = new_bank(bounds)
-        fill_bank(series, centre, gain, strips, bounds, firsts[i], bank)
+        fill_bank(values, span, centre, gain, strips, bounds, firsts[i], bank)
         for t in range(len(taps)):
             if series_of[t] == i:
                 found[t] += bank[bounds[taps[t, 0, 0]] + taps[t, 0, 1] + when[t]]

@@ -82,5 +82,6 @@ class WordTests(Stage, kind="speller"):
         """The strips for these moments, and their bounds."""
         bounds = strip_bounds(self.plan.strips, moments.stop - moments.start)
         bank = new_bank(bounds)
-        fill_bank(series, self.centre, self.gain, self.plan.strips, bounds, moments.start, bank)
+        values, span = np.ascontiguousarray(series), (0, series.shape[1])
+        fill_bank(values, span, self.centre, self.gain, self.plan.strips, bounds, moments.start, bank)
         return bank, bounds
