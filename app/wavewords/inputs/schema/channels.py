@@ -44,6 +44,8 @@ def choose_channels(draft: Draft) -> None:
             draft.assign(at, "channel", "`channels` names it" if asked else "the model has this channel")
     else:
         _by_values(draft)
+    if not draft.channels:
+        raise _no_numbers(draft)
     for at in draft.free:
         empty = draft.profile(at).kind == "empty"
         draft.assign(at, "ignored", "it is empty" if empty else "not among the channels")
@@ -98,8 +100,6 @@ def _by_values(draft: Draft) -> None:
         if not draft.names[at]:
             draft.assign(at, "ignored", "it has no name, unlike the others")
     numeric = [at for at in numeric if at not in draft.roles]
-    if not numeric:
-        raise _no_numbers(draft)
     behaviours: dict[int, Behaviour] = dict.fromkeys(numeric, "varies")
     if not (table.signals or len(numeric) == (model.channels if model else 1) or len(numeric) > 1000):
         _leave_out_scraps(draft, behaviours)

@@ -21,6 +21,7 @@ from wavewords.inputs.schema.task import Task
 from wavewords.inputs.schema.times import choose_clock
 
 
+@np.errstate(all="ignore")  # a cell may hold any number; `data` refuses those out of range
 def infer(tables: Sequence[Table], task: Task) -> Schema:
     """The tables are weighed together, since a column may hold still in one file and move in the next."""
     draft, question = Draft(tables, task, [""] * tables[0].width), None

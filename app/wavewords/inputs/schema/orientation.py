@@ -171,7 +171,6 @@ def _wanders(draft: Draft, label: int) -> bool:
     if stop < 30 or not numeric:
         return False
     values = np.array([table.column(at).numbers[:stop] for at in numeric], np.float64)
-    with np.errstate(all="ignore"):
-        near, far = (np.abs(values[:, lag:] - values[:, :-lag]).mean(axis=1) for lag in (1, 10))
-        turning = far * stop / 10 / np.ptp(values, axis=1)
-        return bool(np.mean((near < 0.4 * far) & (turning > 1.3)) > 0.5)
+    near, far = (np.abs(values[:, lag:] - values[:, :-lag]).mean(axis=1) for lag in (1, 10))
+    turning = far * stop / 10 / np.ptp(values, axis=1)
+    return bool(np.mean((near < 0.4 * far) & (turning > 1.3)) > 0.5)

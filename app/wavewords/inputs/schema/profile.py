@@ -41,8 +41,7 @@ class Profile:
 
     @cached_property
     def steps(self) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.concatenate([np.diff(part) for part in self._firsts], dtype=np.float64)
+        return np.concatenate([np.diff(part) for part in self._firsts], dtype=np.float64)
 
     @cached_property
     def onward(self) -> Floats:
@@ -65,15 +64,12 @@ class Profile:
     @cached_property
     def even(self) -> bool:
         """Whether the sorted values are evenly spaced, as shuffled timestamps are; some may be absent."""
-        with np.errstate(all="ignore"):
-            steps = np.diff(np.sort(self.parts[0][:40]))
-            if len(steps) < 3 or not (least := steps.min()) > 0:
-                return False
-            multiples = np.outer([1, 2, 3], steps / least)
-            on_grid = (np.abs(multiples - np.rint(multiples)) < 0.05).all(axis=1).any()
-            return bool(
-                steps.max() < 3 * least or (len(steps) > 15 and steps.max() < 1e6 * least and on_grid)
-            )
+        steps = np.diff(np.sort(self.parts[0][:40]))
+        if len(steps) < 3 or not (least := steps.min()) > 0:
+            return False
+        multiples = np.outer([1, 2, 3], steps / least)
+        on_grid = (np.abs(multiples - np.rint(multiples)) < 0.05).all(axis=1).any()
+        return bool(steps.max() < 3 * least or (len(steps) > 15 and steps.max() < 1e6 * least and on_grid))
 
     @cached_property
     def changes(self) -> list[Ints]:

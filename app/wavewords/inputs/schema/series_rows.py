@@ -94,11 +94,10 @@ def _check_labels(draft: Draft, at: int) -> None:
     if profile.kind == "number" and not wrong:
         beside = draft.profile(min(at + 1, last))
         classes = len(distinct) <= 3 or (distinct[0] in (0, 1) and np.ptp(counts) <= 1)
-        with np.errstate(all="ignore"):
-            wrong = bool(2 * np.count_nonzero(distinct % 1) > max(len(values), 4))
-            if len(values) >= 8 and not classes and beside.kind == "number" and beside.whole:
-                spread, apart = beside.values.std(), abs(values.mean() - beside.values.mean())
-                wrong |= bool(apart < spread and spread / 2 < values.std() < 2 * spread)
+        wrong = bool(2 * np.count_nonzero(distinct % 1) > max(len(values), 4))
+        if len(values) >= 8 and not classes and beside.kind == "number" and beside.whole:
+            spread, apart = beside.values.std(), abs(values.mean() - beside.values.mean())
+            wrong |= bool(apart < spread and spread / 2 < values.std() < 2 * spread)
     if wrong:
         got = listed(values[:200].tolist(), 3) if profile.kind == "number" else "each different"
         choices = [one + 1 for one in dict.fromkeys([last, at]) if draft.profile(one).whole]

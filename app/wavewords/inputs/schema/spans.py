@@ -42,6 +42,7 @@ def columns(table: Table) -> list[int]:
     return [one[0] for one in named] if all(named) else []
 
 
+@np.errstate(all="ignore")
 def with_clock(table: Table, task: Task, at: int | None) -> Draft:
     """A draft that is settled as far as its clock: the column `at`, or the one that it would be read with."""
     layout = task.layout.model_copy(update={"label_column": None, "source_column": None})

@@ -96,8 +96,7 @@ def _of_numbers(draft: Draft, table: Table, at: int) -> TimeFormat:
         return TimeFormat(unit)
     if 1.99e13 < ticks[0] < 2.11e13:
         return TimeFormat(dated=True)  # 20240131100000
-    with np.errstate(all="ignore"):
-        steps = np.diff(np.unique(ticks[:SAMPLE]))
+    steps = np.diff(np.unique(ticks[:SAMPLE]))
     if not len(steps) or not 0 < (step := float(np.median(steps))) < np.inf:
         return TimeFormat()
     rate = task.rate or (table.stated_rate if not task.model else None)
