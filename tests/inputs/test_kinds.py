@@ -211,6 +211,15 @@ CLOCKS = {
     "minutes and seconds": ({"time": stamps(lambda t: t.strftime("%M:%S.%f")[:-4])}, 50),
     "many minutes": ({"time": stamps(lambda t: t.strftime("%M:%S"), 10)}, 0.1),
     "a spreadsheet's days": ({"time": (45365.4 + AT / 86400).round(10)}, 1),
+    "a date as one number": ({"time": stamps(lambda t: t.strftime("%Y%m%d%H%M"), 1800)}, 1 / 1800),
+    "a time as one number": ({"time": stamps(lambda t: t.strftime("%H%M%S"), 1)}, 1),
+    "durations": ({"": [f"0 days {one}" for one in stamps(lambda t: t.strftime("%H:%M:%S.%f"))]}, 50),
+    "milliseconds apart": ({"Time": stamps(lambda t: t.strftime("%H:%M:%S")), "ms": AT * 20 % 1000}, 50),
+    "nanoseconds apart": ({"sec": NOW + AT // 50, "nanosec": AT % 50 * 20_000_000}, 50),
+    "a column for each part": (
+        {"year": [2024] * N, "month": 2 + (AT > 95), "day": (AT // 24 + 25) % 29 + 1, "hour": AT % 24},
+        1 / 3600,
+    ),
     "Unix times under any name": ({"qux": NOW + 0.58 + AT / 50}, 50),
 }
 
@@ -245,6 +254,18 @@ HEADS = {
         "% Sample Rate = 0.25 kHz\nAccel Channel 0, Accel Channel 1\n" + BARE,
         ["Accel Channel 0", "Accel Channel 1"],
         250,
+    ),
+    "a rate in a comment": ("// Update Rate: 40.0Hz\n// Notch at 50 Hz\nu,w\n" + BARE, ["u", "w"], 40),
+    "units and more below the header": (
+        "TOA5,St1,CR1000\nTIMESTAMP,air,soil\nTS,Deg C,Deg C\n,Avg,Smp\n"
+        + lines(lambda t, x, y: f"{t},{x},{y}"),
+        ["air", "soil"],
+        50,
+    ),
+    "totals at the foot": (
+        "time,u,w\n" + lines(lambda t, x, y: f"{t},{x},{y}") + "Average,1,2\nMax,3,4\n",
+        ["u", "w"],
+        50,
     ),
     "a stated interval": (
         "Channels\t2\t\nDelta_X\t0.004\t0.004\n***End***\t\t\nX_Value\tu\tw\tComment\n"
@@ -515,3 +536,73 @@ def test_a_retrain_takes_the_live_settings_only_for_the_same_layout():
     assert again.signature == live and "window=20" in again.notes[0]
     assert (retrain(table(state=HALVES, x=X, y=Y), window=50).signature.stride) == 50
     assert question(retrain, table(label=HALVES, p=X))[0] == "window"
+
+
+@pytest.mark.parametrize(
+    "order", [AT % 2, np.random.default_rng(0).integers(0, 2, N)], ids=["in turn", "at random"]
+)
+def test_numbered_devices_with_their_own_timestamps_are_a_question(order):
+    text = table(time=AT / 20, addr=104 + order, u=X / 50 + 9 * order, w=Y / 50 - 9 * order)
+    assert question(two, text) == ("source_column", ["addr"])
+
+
+def test_a_ramp_beside_a_clock_is_a_question():
+    assert question(two, table(time=AT / 10, angle=3 * AT, x=X)) == ("channels", ["x", "angle,x"])
+
+
+def test_a_second_clock_for_other_columns_is_never_passed_over():
+    assert "second clock" in refusal(
+        two, csv([("time", "u", "time", "w"), *zip(AT / 10, X, AT / 5, Y, strict=True)])
+    )
+
+
+def test_a_stand_in_for_a_missing_sample_is_a_question():
+    text = table(x=[*X[:5], -9999, *X[6:]])
+    assert question(two, text) == ("missing", ["-9999", "none"])
+    assert [two(text, missing=word).batch[0][0, 5] for word in ("-9999", "none")] == [
+        pytest.approx((X[4] + X[6]) / 2),
+        -9999,
+    ]
+
+
+def test_timestamps_of_arrival_do_not_raise_a_stated_rate():
+    data = two("% Sample Rate = 250 Hz\n" + table(time=NOW + AT // 10 * 0.04 + AT % 10 * 1e-5, x=X))
+    assert data.signature.sample_rate == 250 and joined(data)[0, :N].tolist() == X.tolist()
+
+
+def test_a_counter_that_skips_is_noted():
+    assert "skips up to 100 numbers" in two(table(seq=AT + 100 * (AT > 70), x=X)).notes[1]
+
+
+def test_a_retrain_keeps_every_reading_of_a_long_table():
+    text = table(time=NOW + AT // 2, sensor=["acc", "gyro"] * 100, x=X, y=Y)
+    assert question(two, text) == ("channel_column", ["sensor"])
+    live = two(text, channel_column="sensor").signature
+    assert live.channel_names == ["acc.x", "acc.y", "gyro.x", "gyro.y"]
+    assert (
+        read_labelled(files(text, text), ["a", "b"], None, Layout(), LIMITS, previous=live).signature == live
+    )
+
+
+MS, READINGS = (NOW * 1000 + 20 * AT[:20]).tolist(), X[:20].tolist()
+PAIRS = [list(pair) for pair in zip(MS, READINGS, strict=True)]
+WRAPPED = {
+    "pairs": PAIRS,
+    "pairs within a target": [{"target": "a.b", "datapoints": [pair[::-1] for pair in PAIRS]}],
+    "columns and rows": {"results": [{"series": [{"name": "m", "columns": ["time", "x"], "values": PAIRS}]}]},
+    "cells by their index": {"x": dict(zip(map(str, MS), READINGS, strict=True))},
+    "records within a wrapper": {"channel": {"id": 9}, "feeds": [{"time": t, "x": x} for t, x in PAIRS]},
+    "records with a payload": [{"topic": "p", "tst": t, "payload": {"x": x}} for t, x in PAIRS],
+    "a rate beside the samples": {"fs": 50, "x": READINGS},
+}
+
+
+@pytest.mark.parametrize("raw", WRAPPED.values(), ids=WRAPPED)
+def test_a_table_is_found_within_json(raw):
+    data = two(json.dumps(raw))
+    assert (values(data)[0], data.signature.sample_rate) == ([READINGS], 50)
+
+
+def test_inspecting_a_single_class_shows_all_that_was_read():
+    found = inspect(files(table(x=X)), ["a"], None, Layout(window=50), LIMITS)
+    assert (found.series, found.question.setting, found.preview[0].series) == (4, "labels", [X[:50].tolist()])

@@ -206,7 +206,7 @@ def _times(task: Task, table: Table, at: int | None) -> tuple[Array, float | Non
     """The timestamps in a column, or else those that the table would be read with."""
     draft = spans.with_clock(table, task, at)
     for time in draft.having("time"):
-        clock = columns.clock(table, time, next(iter(draft.having("date")), None), draft.times[0])
+        clock = columns.clock(table, time, draft.times[0])
         return clock.ticks, clock.per_second, clock.zone
     rate = table.rate or task.layout.sample_rate or table.stated_rate or task.rate
     return (np.arange(len(table)) / rate, 1, None) if rate else None

@@ -9,13 +9,15 @@ _SPELLINGS = {
     1: "s sec secs second seconds",
     10**3: "ms msec milli millis millisecond milliseconds",
     10**6: "us usec μs micro micros microsecond microseconds",
-    10**9: "ns nsec nano nanos nanosecond nanoseconds",
+    10**9: "ns nsec nano nanos nsecs nanosec nanosecond nanoseconds",
     1 / 60: "min mins minute minutes",
     1 / 3600: "h hr hour hours",
     1 / 86400: "d day days",
 }
 TIME_UNITS = {word: ticks for ticks, words in _SPELLINGS.items() for word in words.split()}  # in a second
 EPOCHS = (946_684_800, 4_102_444_800)  # the years 2000 to 2100, in Unix time
+RATE = re.compile(r"(.*\.)?(fs|sr|srate|sfreq|sampl(e|ing)_?(rate|freq(uency)?))", re.I)  # beside samples
+TOTALS = {"total", "totals", "sum", "mean", "average", "min", "max"}  # that head a spreadsheet's last rows
 
 _WORDS = {  # each in order of preference
     "label": "label labels class target class_label",

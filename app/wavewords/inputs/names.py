@@ -35,7 +35,7 @@ def parts(name: str) -> tuple[str, str]:
 def unit_of(name: str) -> str:
     """The unit in the name's brackets, as it is spelled there."""
     match = _UNIT.fullmatch(name.translate(_WIDE_BRACKETS))
-    return match[2].strip() if match else ""
+    return match[2].strip() if match and not re.search("[:=]", match[2]) else ""  # not (S/N: 2044)
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

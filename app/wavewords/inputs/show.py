@@ -23,41 +23,41 @@ def columns_of(schema: Schema) -> list[ColumnRole]:
             at: roles.get(at, ("unclear", "it waits for the question")) for at in range(len(schema.names))
         }
     elif not schema.question:
-        count, each = (
-            len(schema.channels or schema.names),
-            schema.rows.removesuffix("s" * (schema.rows != "series")),
-        )
-        roles[min(schema.channels, default=0)] = (
-            "samples",
-            f"each row is a {each}, and {count:,} columns hold its samples",
-        )
+        each, count = "series" if schema.rows == "series" else "channel", len(schema.channels or schema.names)
+        why = f"each row is a {each}, and {count:,} columns hold its samples"
+        roles[min(schema.channels, default=0)] = "samples", why
     return [
         ColumnRole(position=at + 1, name=schema.names[at], role=role, why=why)
         for at, (role, why) in sorted(roles.items())[:_MOST_COLUMNS]
     ]
 
 
-def inspection(
-    outcome: Dataset | InvalidInput,
-    schemas: Sequence[Schema],
-    found: Sequence[Recording | Collection],
-    task: Task,
-) -> Inspection:
-    """Of a data set; or, with a question, of the `schemas` and what was `found` before it."""
-    if isinstance(outcome, Dataset):
-        assert outcome.summary
-        preview = [
-            Example(
-                label=str(outcome.labels[outcome.y[at]]),
-                origin=outcome.origins[at],
-                series=outcome.batch[at][:_CHANNELS, :_SAMPLES].tolist(),
-            )
-            for at in np.unique(outcome.y, return_index=True)[1][:_CLASSES].tolist()
-        ]
-        return Inspection(**dict(outcome.summary), preview=preview, notes=outcome.notes)
-    shown = Inspection(
-        question=Question(detail=outcome.detail, setting=outcome.setting or "", choices=outcome.choices)
+def settled(dataset: Dataset, question: InvalidInput | None) -> Inspection:
+    assert dataset.summary
+    preview = [
+        Example(
+            label=str(dataset.labels[dataset.y[at]]),
+            origin=dataset.origins[at],
+            series=dataset.batch[at][:_CHANNELS, :_SAMPLES].tolist(),
+        )
+        for at in np.unique(dataset.y, return_index=True)[1][:_CLASSES].tolist()
+    ]
+    return Inspection(
+        **dict(dataset.summary), preview=preview, notes=dataset.notes, question=_asked(question)
     )
+
+
+def _asked(error: InvalidInput | None) -> Question | None:
+    return (
+        Question(detail=error.detail, setting=error.setting or "", choices=error.choices) if error else None
+    )
+
+
+def unsettled(
+    question: InvalidInput, schemas: Sequence[Schema], found: Sequence[Recording | Collection], task: Task
+) -> Inspection:
+    """As much as the `schemas` tell, and what was `found` before the question."""
+    shown = Inspection(question=_asked(question))
     for schema in schemas[-1:]:
         shown.columns, shown.notes = columns_of(schema), list(schema.notes)
         shown.channels = [

@@ -7,8 +7,8 @@ class ColumnRole(BaseModel):
     position: int = Field(description="From 1. A run of samples is listed once, at its first column.")
     name: str
     role: str = Field(
-        description="`channel`, `samples`, `time`, `label`, `id`, `source`, `channel_name`, `value`, "
-        "`ignored`, or `unclear` while the question is about it."
+        description="`channel`, `samples`, `time`, `time_part`, `label`, `id`, `source`, `channel_name`, "
+        "`value`, `ignored`, or `unclear` while the question is about it."
     )
     why: str
 

@@ -35,25 +35,17 @@ def from_table(
     recording = Recording(table.name, np.empty((0, 0)), source=table.source, sparse=table.sparse, notes=notes)
     recording.uncut, recording.rate = table.origin != "json", table.rate
     for at in schema.having("time"):  # before the samples, which may overwrite the grid
-        recording.clock = columns.clock(
-            table, at, next(iter(schema.having("date")), None), schema.times[index]
-        )
+        recording.clock = columns.clock(table, at, schema.times[index])
         notes += schema.times[index].notes
     if table.stated_rate and not task.layout.sample_rate and (task.rate or not task.model):
         recording.rate = table.stated_rate
         notes += [f"Took the rate, {table.stated_rate:g} Hz, from above the data."] * (not recording.clock)
-    # Labels take no part in classifying, so that they cannot steer it.
-    recording.labels = (
-        _marks(table, schema, "label", task.limits)
-        if task.labelled or table.labels or not task.model
-        else None
-    )
+    if task.labelled or table.labels:  # they take no part in classifying, so that they cannot steer it
+        recording.labels = _marks(table, schema, "label", task.limits)
     recording.sources, recording.ids = (_marks(table, schema, kind, task.limits) for kind in ("source", "id"))
     if schema.by_blocks:
-        count = len(table.blanks) + 1
-        recording.ids = RunLengthColumn(
-            np.r_[0, table.blanks].astype(np.int64), np.arange(count), list(range(1, count + 1))
-        )
+        starts = np.array([0, *table.blanks])
+        recording.ids = RunLengthColumn(starts, np.arange(len(starts)), list(range(1, len(starts) + 1)))
     recording.values = np.ascontiguousarray(columns.samples(table, schema.channels))
     names = [schema.names[at] for at in schema.channels]
     recording.names = names if all(names) else None
@@ -61,7 +53,10 @@ def from_table(
     recording.units = units if any(units) else None
     if sensors := _marks(table, schema, "channel_name", task.limits):
         recording = pivot(recording, sensors, budget)
-        known, asked = task.model and task.model.channel_names, task.layout.channels
+        known, asked = (
+            task.model and task.model.channel_names,
+            task.layout.channels or (None if task.model else task.remembered.channels),
+        )
         recording.keep_channels(pick(recording.names or [], asked, known or None, table.name))
     return recording
 
@@ -115,9 +110,7 @@ def _collection(table: Table, schema: Schema, task: Task, notes: list[str]) -> C
     labels, sources = (_each(_marks(table, schema, kind, task.limits), count) for kind in ("label", "source"))
     advice = "If the column holds no samples, name it as label_column, id_column or source_column."
     values, first = columns.samples(table, chosen, advice).T, 0
-    if (
-        np.may_share_memory(values, table.grid) and table.grid.T.flags.c_contiguous
-    ):  # the rows stay where they are
+    if np.may_share_memory(values, table.grid) and table.grid.T.flags.c_contiguous:  # no copy is needed
         values, first = table.grid.T, chosen[0]
         values[:, :first] = values[:, chosen[-1] + 1 :] = 0
     starts = np.arange(count) * values.shape[1] + first

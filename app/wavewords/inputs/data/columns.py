@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -70,16 +71,30 @@ def _bad_sample(table: Table, row: int, at: int, problem: str, advice: str) -> I
     return InvalidInput(said, setting="missing" if word else None, choices=[cell] * word)
 
 
-def clock(table: Table, at: int, date: int | None, form: TimeFormat) -> Clock:
-    column = table.column(at)
+def clock(table: Table, at: int, form: TimeFormat) -> Clock:
+    found = _own_clock(table, at, form)
+    for other, per_second in form.added:
+        more = _ticks(table, other) * ((found.per_second or 1) / per_second)
+        found = replace(
+            found, ticks=found.ticks + (np.rint(more).astype(np.int64) if found.zone is not None else more)
+        )
+    return found
+
+
+def _own_clock(table: Table, at: int, form: TimeFormat) -> Clock:
+    if form.month is not None:
+        years = _ticks(table, at)
+        months = (
+            12 * (np.where(years < 100, years + 2000, years).clip(1830, 2110) - 1970)
+            + _ticks(table, form.month).clip(1, 12)
+            - 1
+        )
+        return Clock(months.astype(np.int64).view("M8[M]").astype("M8[ns]").view(np.int64) - DAY, 10**9, "")
     if not form.dated:
-        ticks = column.numbers
-        if not -LATEST < ticks.min() <= ticks.max() < LATEST:
-            raise _bad_time(table, int(np.argmin(np.abs(ticks) < LATEST)), at, "a timestamp")
-        return Clock(ticks, form.per_second)
+        return Clock(_ticks(table, at), form.per_second)
     ticks, zone = _dates(table, at, form)
-    if date is not None:
-        days, zone = _dates(table, date, form)
+    if form.date is not None:
+        days, zone = _dates(table, form.date, form)
         ticks = ticks + days
     if zone is not None:
         return Clock(ticks, 10**9, zone)
@@ -88,11 +103,21 @@ def clock(table: Table, at: int, date: int | None, form: TimeFormat) -> Clock:
     return Clock(np.unwrap(ticks, period=period) / 10**9 if ticks.max() < DAY else ticks / 10**9, 1)
 
 
+def _ticks(table: Table, at: int) -> Array:
+    ticks = table.column(at).numbers
+    if not -LATEST < ticks.min() <= ticks.max() < LATEST:
+        raise _bad_time(table, int(np.argmin(np.abs(ticks) < LATEST)), at, "a timestamp")
+    return ticks
+
+
 def _dates(table: Table, at: int, form: TimeFormat) -> tuple[Ints, str | None]:
     column = table.column(at)
     cells = column.cells
-    if column.kind == "number":
-        cells = Cells.of(f"{value // 10**6:.0f}t{value % 10**6:06.0f}" for value in column.numbers.tolist())
+    if form.digits:
+        texts = (f"{value:06.0f}" for value in column.numbers.tolist())
+        cells = Cells.of(
+            f"{t[:2]}:{t[2:4]}:{t[4:]}" if form.digits == 6 else f"{t[:8]}t{t[8:]:0<6}" for t in texts
+        )
     ticks, zones = column.numbers, {column.zone} - {None}
     if cells:
         parsed, zones_in_text = parse_dates(cells.values, form)

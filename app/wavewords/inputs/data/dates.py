@@ -20,8 +20,8 @@ def parse_dates(cells: Sequence[object], form: TimeFormat) -> tuple[Ints, set[st
     ticks, zones = np.full(len(cells), BAD), set[str | None]()
     for at, cell in enumerate(cells):
         match = STAMP.fullmatch(str(cell)[:80].strip().lower())
-        day, hour, _, minute, second, part, half, zone = match.groups() if match else [None] * 8
-        midnight = _midnight(day, form.day_first) if day else 0
+        days, day, hour, _, minute, second, part, half, zone = match.groups() if match else [None] * 9
+        midnight = _midnight(day, form.day_first) if day else int(days or 0) * DAY
         if not (day or hour) or midnight is None or (day and int(hour or 0) > 24):
             continue
         hours = int(hour or 0) % 12 + 12 * (half == "p") if half else int(hour or 0)

@@ -65,15 +65,8 @@ class Clock:
         # One precision for the whole recording, so that its times sort as text too.
         seen = np.concatenate([ticks, self.ticks[:1000]])
         if self.zone is None:
-            return list(
-                (
-                    ticks
-                    if (self.ticks[:1000] % 1).any()
-                    else np.rint(ticks).astype(np.int64)
-                    if ticks.dtype.kind == "f"
-                    else ticks
-                ).tolist()
-            )
+            whole = ticks.dtype.kind == "f" and not (self.ticks[:1000] % 1).any()
+            return list((np.rint(ticks).astype(np.int64) if whole else ticks).tolist())
         unit: Any = next(unit for unit, n in TICKS.items() if not (seen % (10**9 // n)).any())
         return [text + self.zone for text in np.datetime_as_string(ticks.view("M8[ns]"), unit).tolist()]
 
@@ -140,3 +133,7 @@ class Collection:
             self.batch, self.origins, self.labels, self.sources, strict=True
         ):
             yield Recording(where, values, label=label, source=source, file=self.file, notes=list(self.notes))
+
+
+def flattened(found: Sequence[Recording | Collection]) -> list[Recording]:
+    return [recording for one in found for recording in ([one] if isinstance(one, Recording) else one)]

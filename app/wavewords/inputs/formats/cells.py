@@ -19,6 +19,7 @@ MISSING = (
 )
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 STAMP = re.compile(
+    r"(?:(?P<days>\d{1,4}) days?,? )?"
     rf"(?P<day>(?:\d{{1,4}}|{_MONTH})[-/. ]{{1,2}}(?:\d\d?|{_MONTH})[-/., ]{{1,2}}\d{{1,4}}(?![\d:])"
     r"|\d{8}(?=[t _]\d))?"
     r"[t ,_]{0,2}(?:(?P<hour>\d{1,3}?)(?P<mark>(?(day)[-.:]?|:))(?P<minute>[0-5]\d)"

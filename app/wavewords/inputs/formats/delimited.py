@@ -10,13 +10,15 @@ from wavewords.engine.arrays import Array, Floats
 from wavewords.errors import InvalidInput
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.formats.blocks import Block, BlockParser, Storage
-from wavewords.inputs.formats.cells import MISSING, number, problem, typed_column
+from wavewords.inputs.formats.cells import MISSING, kind_of, number, problem, typed_column
 from wavewords.inputs.formats.dialect import is_comment, sniff, usual_widths
 from wavewords.inputs.formats.head import Head, Row, filled
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.table import Cells, Column, Table
 from wavewords.inputs.formats.text import BLOCK, Text
+from wavewords.inputs.headers import TOTALS
 from wavewords.inputs.layout import MAX_COLUMNS
+from wavewords.inputs.names import counted
 
 _NARROW = 32  # columns
 _SPELLINGS = 1000  # of numbers that may be labels; past them, a column is read as numbers
@@ -34,16 +36,18 @@ def read_delimited(text: Text, options: Options, budget: Budget, delimiter: str 
     parser = BlockParser(
         dialect.delimiter, mark, missing, min(cells, width), cells > width, builder.storage, wide
     )
-    blocks = text.blocks(min(max(BLOCK, 4096 * width), 16 * BLOCK), first)
+    totals, blocks = 0, text.blocks(min(max(BLOCK, 4096 * width), 16 * BLOCK), first)
     for line, block, parsed in parser.each((line, dialect.plain(block)) for line, block in blocks):
         if parsed:
             builder.add_block(line, parsed)
-        else:
-            builder.add_rows(
-                [row for row in dialect.rows(line, block) if not is_comment(row[1], head.header)]
-            )
+            continue
+        rows = [row for row in dialect.rows(line, block) if not is_comment(row[1], head.header)]
+        while rows and rows[-1][1][0].strip().lower() in TOTALS and kind_of(head.rows[0][1][0]) != "text":
+            totals += 1
+            rows.pop()
+        builder.add_rows(rows)
     table = builder.table()
-    table.notes += text.notes
+    table.notes += text.notes + [f"Left out {counted(totals, 'row')} of totals."] * bool(totals)
     return table
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.formats.cells import WITH_UNIT, decimal_mark, kind_of
-from wavewords.inputs.formats.head import PROBED, Head, Row, filled, find_head, has_number, names_in
+from wavewords.inputs.formats.head import COMMENTS, PROBED, Head, Row, filled, find_head, has_number, names_in
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.text import Text
 
@@ -48,7 +48,7 @@ class Dialect:
         reader = csv.reader(io.StringIO(block.decode()), delimiter=self.delimiter, skipinitialspace=True)
         try:
             for row in reader:
-                if "".join(row).strip() and not row[0].startswith(("```", "~~~", "//")):
+                if "".join(row).strip() and not row[0].startswith(("```", "~~~")):
                     yield at, row
                 at = line + reader.line_num
         except csv.Error:
@@ -72,7 +72,7 @@ class Dialect:
 
 def is_comment(row: list[str], header: list[str] | None) -> bool:
     """Whether a row among the data is a comment, or the header again."""
-    if row[0].startswith("#") and kind_of(row[0]) == "text" and not has_number(row[1:]):
+    if row[0].startswith(COMMENTS) and kind_of(row[0]) == "text" and not has_number(row[1:]):
         return True
     if header is None or row[0].strip("#% ") != header[0]:
         return False

@@ -16,12 +16,15 @@ from wavewords.inputs.names import counted, tidy, unit_of
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
+COMMENTS = ("#", "//")
 PROBED = 24  # cells of a row that tell a header from data
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/°%²^].*|-|(?![xyz]$)\w{1,2}|deg\w*|rad|rpm|bar|[kmh]pa|volts?|amps?|unit\w*", re.I
+    r"[(\[].*[)\]]|.*[/°%²^].*|-|(?![xyz]$)\w{1,2}|deg ?\w*|rad|rpm|bar|[kmh]pa|volts?|amps?|unit\w*", re.I
 )
-_RATE = re.compile(r"\W*((sampl(e|ing)|output|data|acquisition)[ _]?(rate|freq\w*)|odr|fs)\b", re.I)
-_INTERVAL = re.compile(r"\W*(sampl(e|ing)[ _]?(interval|period)|delta[ _]?[xt]|dt|x?increment)\b", re.I)
+_RATE = re.compile(
+    r"\b((sampl(e|ing)|output|update|acquisition)[ _]?(rate|freq\w*)|odr|fs)\b|\bat(?= \d+ ?Hz)", re.I
+)
+_INTERVAL = re.compile(r"\b(sampl(e|ing)[ _]?(interval|period)|delta[ _]?[xt]|^dt|^x?increment)\b", re.I)
 _QUANTITY = re.compile(r"[^\d(\[]*(?:[(\[](\w+)[)\]])?[\s:=]*(\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)\s*([^\W\d]*)")
 _HERTZ = {"": 1, "hz": 1, "sps": 1, "khz": 1e3, "mhz": 1e6}
 
@@ -125,7 +128,7 @@ def _first_data(rows: list[Row], top: int) -> tuple[int, int]:
     for at, (_, row) in enumerate(rows[top:], top):
         found = kinds(row)
         seen = Counter(kind for column, kind in enumerate(found) if votes[column] > 0)
-        numeric = seen["number"] + seen["date"] > seen["text"] and not row[0].startswith("#")
+        numeric = seen["number"] + seen["date"] > seen["text"] and not row[0].startswith(COMMENTS)
         if numeric and found[0] == "text":  # a setting and its values, if it is short or a header follows
             below = (other for _, other in rows[at + 1 : at + 40] if votes[0] >= 0 and filled(other) >= width)
             short = filled(row) <= 2 and (filled(row) < width or votes[0] > 0)
@@ -147,17 +150,26 @@ def _header(above: list[Row], width: int) -> int | None:
         row = names_in(above[at][1][:PROBED])
         known = any(meaning(name) and name.lower() not in TIME_UNITS for name in row)
         named, worded = sum(map(bool, row)), not has_number(row) or len(row) > 8
-        plain = not above[at][1][0].startswith("#")
-        return named >= width - 1, worded, plain, known, not _is_units(row), named >= width
+        plain = not above[at][1][0].startswith(COMMENTS)
+        units = _is_units(row)
+        return (
+            named >= width - 1,
+            not units or len(set(row)) == len(row),
+            worded,
+            plain,
+            known,
+            not units,
+            named >= width,
+        )
 
     return max(_wide(above, width), key=lambda at: (*score(at), at), default=None)
 
 
 def _is_units(row: list[str]) -> bool:
-    """Whether the cells are units, but for one that may head a column of remarks."""
+    """Whether the cells are units, most of them if one surely is."""
     cells = [cell.strip().removeprefix("# ") for cell in row[:PROBED] if cell.strip()]
     others = [cell for cell in cells if not (_UNIT.fullmatch(cell) or cell.lower() in TIME_UNITS)]
-    return not has_number(cells) and len(others) <= any(map(_is_sure_unit, cells))
+    return not has_number(cells) and len(others) <= any(map(_is_sure_unit, cells)) * max(1, len(cells) // 2)
 
 
 def _is_sure_unit(cell: str) -> bool:
@@ -165,7 +177,7 @@ def _is_sure_unit(cell: str) -> bool:
 
 
 def _is_spoilt_data(row: list[str], width: int) -> bool:
-    alike = min(filled(row), PROBED) in (width - 1, width) and not row[0].startswith("#")
+    alike = min(filled(row), PROBED) in (width - 1, width) and not row[0].startswith(COMMENTS)
     return alike and bool(row[0].strip()) and not _is_units(row)
 
 
@@ -210,7 +222,8 @@ def _stated_rate(above: list[list[str]]) -> float | None:
     """The rate or the interval that a line of settings gives, next to its name or below it."""
     for row, below in zip_longest(above, above[1:], fillvalue=[""]):
         for at, cell in enumerate(row[:PROBED]):
-            key = _RATE.match(cell) or _INTERVAL.match(cell)
+            key = _RATE.search(cell) or _INTERVAL.search(cell)
+            key = None if key and re.search("(?i)filter|notch|pass|cut", cell[: key.start()]) else key
             for value in ("", " ".join(row[at + 1 : at + 3]), "".join(below[at : at + 1])) if key else ():
                 if key and (match := _QUANTITY.match(f"{cell[key.end() :]} {value}"[:80])):
                     amount, unit = number(match[2]) or math.nan, (match[1] or match[3]).lower()

@@ -12,8 +12,10 @@ from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.formats import payloads
 from wavewords.inputs.formats.cells import number, problem, typed_column
+from wavewords.inputs.formats.json_wrappers import unwrapped
 from wavewords.inputs.formats.table import Arrays, Cells, Column, Part, Table
-from wavewords.inputs.headers import role_of
+from wavewords.inputs.headers import EPOCHS, RATE, role_of
+from wavewords.inputs.layout import FASTEST, SLOWEST
 from wavewords.inputs.names import FORMS, counted, place, tidy
 from wavewords.inputs.pieces import PIECE
 
@@ -36,16 +38,19 @@ def is_one_series(data: object) -> bool:
 
 
 def read_json(raw: Any, where: str, budget: Budget) -> Part:
+    payload = payloads.read(raw, where, budget)
+    raw = raw if payload else unwrapped(raw)
     if isinstance(raw, list) and not (raw and isinstance(raw[0], dict)):
-        return Arrays(
-            where, [read_lists(raw if raw and is_list(raw[0]) else [raw], where, budget)], single=True
-        )
+        values = read_lists(raw if raw and is_list(raw[0]) else [raw], where, budget)
+        if _are_timed_rows(values):
+            return Table(where, np.ascontiguousarray(values.T), rows="steps", origin="json")
+        return Arrays(where, [values], single=True)
     if isinstance(raw, np.ndarray) and raw.ndim in (1, 2):
         budget.spend(raw.size)
         return Arrays(where, [np.require(np.atleast_2d(raw), np.float64, ["C", "W"])], single=True)
     if not isinstance(raw, list | dict):
         raise InvalidInput(f"{where}: expected a series, got {shown(raw)}. {FORMS}")
-    if not (payload := payloads.read(raw, where, budget)):
+    if not payload:
         return from_fields(raw, where, budget) if isinstance(raw, dict) else from_records(raw, where, budget)
     table = from_fields(payload.fields, where, budget)
     table.rate, table.sparse, table.signals = payload.rate, payload.rate is None, payload.signals
@@ -54,6 +59,13 @@ def read_json(raw: Any, where: str, budget: Budget) -> Part:
         tidy(unit) if isinstance(unit := payload.units.get(key), str) else "" for key in payload.fields
     ]
     return table
+
+
+def _are_timed_rows(values: Floats) -> bool:
+    """Whether each list is a time step with its Unix time, as in [[1700000000, 0.1], ...], and no channel."""
+    if not 1 < values.shape[1] <= len(values) / 2:
+        return False
+    return any(abs(one[0]) >= EPOCHS[0] and (one[1:] > one[:-1]).all() for one in values.T[[0, -1]])
 
 
 def read_lists(
@@ -103,6 +115,13 @@ def _uneven(where: str, expected: int, got: int) -> InvalidInput:
 
 def from_fields(fields: Mapping[str, Any], where: str, budget: Budget) -> Table:
     """Named lists as a table. A single value stands for every step, as for a label or a device."""
+    stated = next((key for key, one in fields.items() if type(one) in _NUMBERS and RATE.fullmatch(key)), "")
+    rate, fields = (
+        fields[stated] if stated else None,
+        {key: one for key, one in fields.items() if key != stated or not key},
+    )
+    if rate is not None and not SLOWEST <= rate <= FASTEST:
+        raise InvalidInput(f"{where}, field {shown(stated)}: expected a rate in Hz, got {shown(rate)}.")
     length = next((len(cells) for cells in fields.values() if is_list(cells)), 0)
     if not length:
         got = "none" if not fields or any(map(is_list, fields.values())) else shown(fields)
@@ -110,7 +129,7 @@ def from_fields(fields: Mapping[str, Any], where: str, budget: Budget) -> Table:
     payloads.check_size(len(fields), 1, len(fields), where, budget)
     budget.spend(length * max(1, sum(not role_of(tidy(name)) for name in fields)))
     names = list(map(tidy, fields))
-    table = Table(where, np.empty((len(fields), length)), names, rows="steps", origin="json")
+    table = Table(where, np.empty((len(fields), length)), names, rows="steps", rate=rate, origin="json")
     for at, cells in enumerate(fields.values()):
         if not is_list(cells):
             if role_of(names[at]) in (None, "time") and not isinstance(cells, str):

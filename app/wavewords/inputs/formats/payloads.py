@@ -47,9 +47,9 @@ def is_pack(body: object) -> bool:
 
 
 def _is_edge_impulse(body: object) -> bool:
-    return isinstance(body, dict) and (
-        isinstance(body.get("payload"), dict) or {"sensors", "values"} <= set(body)
-    )
+    if isinstance(body, dict) and isinstance(body.get("payload"), dict):
+        return not {"sensors", "values", "interval_ms"}.isdisjoint(body["payload"])
+    return isinstance(body, dict) and {"sensors", "values"} <= set(body)
 
 
 def _entry_form(entry: Any) -> tuple[str, str, str] | None:

@@ -12,6 +12,7 @@ from wavewords.inputs.budget import Budget
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.table import Arrays, Cells, Part, Table
 from wavewords.inputs.formats.typed import cells_of, table_of
+from wavewords.inputs.headers import RATE
 from wavewords.inputs.layout import FASTEST, SLOWEST
 from wavewords.inputs.names import listed, tidy
 
@@ -20,7 +21,6 @@ _LABELS = re.compile(_SPLIT.format("y|labels?|targets?|class(es)?"), re.I)
 _SOURCES = re.compile(_SPLIT.format("sources?|subjects?|groups?"), re.I)
 _AXIS = re.compile(r"(.*\.)?y", re.I)  # beside other vectors, it holds samples and no labels
 _TIME = re.compile(r"(.*\.)?(t|time|times|timestamps?)", re.I)
-_RATE = re.compile(r"(.*\.)?(fs|sr|srate|sfreq|sampl(e|ing)_?(rate|freq(uency)?))", re.I)
 
 
 def choose(name: str, found: Mapping[str, Array | None], options: Options, budget: Budget) -> Part:
@@ -55,7 +55,7 @@ def choose(name: str, found: Mapping[str, Array | None], options: Options, budge
             part.names = [one or "value" for one in chosen] if any(chosen) else None
         for one, value in arrays.items():
             if (
-                _RATE.fullmatch(one)
+                RATE.fullmatch(one)
                 and value.size == 1
                 and value.dtype.kind in "iuf"
                 and SLOWEST <= value <= FASTEST

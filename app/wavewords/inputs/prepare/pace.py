@@ -74,9 +74,15 @@ def _measure(recording: Recording, clock: Clock, breaks: int, task: Task) -> Pac
     crowd = min(4 * density, len(clock.ticks))
     crowded = np.count_nonzero(clock.ticks[crowd:] == clock.ticks[:-crowd]) > breaks * crowd
     if crowded or np.count_nonzero(steps == 0) > breaks + 0.2 * len(steps) or not (steps > 0).any():
-        return _coarse(recording, clock, steps[steps > 0], task)
+        return _coarse(recording, clock, steps[steps > 0], _rate_of_rows(recording, clock, task))
     step, slack = _step(steps[steps > 0], clock.per_second)
     rate, stated = clock.per_second and clock.per_second / step, recording.rate or task.layout.sample_rate
+    if rate and (known := stated or task.remembered.sample_rate) and rate > 2 * known:
+        mean = (clock.per_second or 1) / steps[steps > 0].mean()
+        if abs(mean / known - 1) < 0.1:  # the timestamps only tell when each packet arrived
+            return _coarse(recording, clock, steps[steps > GAP * step], known)
+    if rate and recording.rate and abs(rate / recording.rate - 1) > 0.1:
+        recording.notes.append(f"The timestamps give {rate:.4g} Hz, though {recording.rate:g} Hz is stated.")
     if rate and not SLOWEST <= rate <= FASTEST:
         raise InvalidInput(f"{recording.where}: the timestamps give {rate:g} Hz. Check them, and time_unit.")
     declared = bool(rate and stated and abs(rate / stated - 1) < SAME and slack)
@@ -96,7 +102,7 @@ def _step(steps: Floats, per_second: float | None) -> tuple[float, float | None]
     tick = next((one for one in powers if np.abs(steps / one - np.rint(steps / one)).max() < 0.05), 0.0)
     if least < 1.5 * tick:  # steps of one and two ticks: rounding makes the long ones come regularly
         apart = np.diff(np.flatnonzero(steps > 1.5 * tick))
-        fine = tick == 1 or tick / (per_second or 1) < 0.0011
+        fine = tick == 1 or (per_second or 1) < 1 or tick / (per_second or 1) < 0.0011
         tick *= (
             fine and len(apart) >= 8 and np.ptp(np.sort(apart)[[len(apart) // 10, -len(apart) // 10]]) <= 1
         )
@@ -119,23 +125,35 @@ def _jumps(ticks: Array, longest: float) -> Iterator[Ints]:
         yield np.flatnonzero(np.diff(ticks[piece.start : piece.stop + 1]) > longest) + piece.start + 1
 
 
-def _coarse(recording: Recording, clock: Clock, steps: Floats, task: Task) -> Pace:
-    """Timestamps that many samples share cannot place them, but they still show where the gaps are."""
-    changes, shown_rate = np.flatnonzero(np.diff(clock.ticks[:SAMPLE]) > 0) + 1, None
+def _rate_of_rows(recording: Recording, clock: Clock, task: Task) -> float:
+    """The rate of rows that share their timestamps: as given, or as in training if the rows bear that out."""
+    changes, seen = np.flatnonzero(np.diff(clock.ticks[:SAMPLE]) > 0) + 1, None
     if clock.per_second and len(changes) > 1:
-        rates = np.diff(changes) * clock.per_second / np.abs(np.diff(clock.ticks[changes]))
-        shown_rate = float(np.quantile(rates, 0.75, method="higher"))  # gaps only lower it
-    known = task.remembered.sample_rate
-    rate = task.layout.sample_rate or recording.rate
-    rate = rate or (known if known and 0.8 < known / (shown_rate or known) < 1.25 else None)
-    if rate is None:
-        shared = np.diff(np.concatenate([[0], *_jumps(clock.ticks, 0), [len(recording)]])).max()
-        raise InvalidInput(
-            f"{recording.where}: the timestamps are too coarse to place the samples: up to {shared:,} share "
-            "one. Give sample_rate to take the rows as evenly spaced.",
-            setting="sample_rate",
-            choices=[even_rate(shown_rate)] if shown_rate and SLOWEST < shown_rate < FASTEST else [],
+        spans = np.abs(np.diff(clock.ticks[changes]))
+        unbroken = spans <= 1.5 * np.sort(spans)[(len(spans) - 1) // 2]
+        seen = (
+            float(np.diff(changes)[unbroken].sum() * clock.per_second / spans[unbroken].sum())
+            if unbroken.any()
+            else None
         )
+    known = task.remembered.sample_rate
+    if (
+        rate := task.layout.sample_rate
+        or recording.rate
+        or (known and 0.8 < known / (seen or known) < 1.25 and known)
+    ):
+        return rate
+    shared = np.diff(np.concatenate([[0], *_jumps(clock.ticks, 0), [len(recording)]])).max()
+    raise InvalidInput(
+        f"{recording.where}: the timestamps are too coarse to place the samples: up to {shared:,} share one. "
+        "Give sample_rate to take the rows as evenly spaced.",
+        setting="sample_rate",
+        choices=[even_rate(seen)] if seen and SLOWEST < seen < FASTEST else [],
+    )
+
+
+def _coarse(recording: Recording, clock: Clock, steps: Floats, rate: float) -> Pace:
+    """Such timestamps cannot place the samples, but they still show where the gaps are."""
     recording.notes.append(
         f"The timestamps are too coarse; took the samples as evenly spaced at {rate:g} Hz."
     )

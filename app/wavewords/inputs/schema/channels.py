@@ -7,21 +7,28 @@ import numpy as np
 
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.headers import words
-from wavewords.inputs.names import listed, locate, matches, parts, positions
+from wavewords.inputs.names import listed, locate, matches, positions, unit_of
 from wavewords.inputs.schema.profile import Behaviour
 from wavewords.inputs.schema.roles import COUNTS
 from wavewords.inputs.schema.schema import Draft
+from wavewords.inputs.schema.times import UNITLESS
 
 _NO_SIGNAL: dict[Behaviour, str] = {
     "counts": COUNTS,
-    "ticks": "it rises evenly, like a clock; with time_unit it would give the rate",
+    "ticks": UNITLESS,
     "constant": "it never changes",
 }
 _UNSURE: dict[Behaviour, str] = {
+    "ramps": "it rises evenly, like a second clock or a ramp",
+    "creeps": "it moves by one now and then, like a slow sensor or a running number",
     "rises": "it only rises, like a clock or a meter",
     "stacked": "it holds one value for each stretch or file, like the number of a device or a person",
     "still": "it holds still for long runs, like an id or a label",
 }
+_CLOCKLIKE = re.compile(
+    r"(?i)time|stamp|tick|clock|count|seq|sample|epoch|millis|micros|\b[mun]?s\b|_[mun]?s$"
+)
+_STAND_INS = {-999.0, -999.9, -9999.0, -99999.0, 9999.0, 99999.0, -6999.0, -7999.0, 9.9e37, 9.91e37}
 _AXIS = re.compile(r"(.*_)?([ag]|acc\w*|gyro?|mag)?[xyz](_.*)?")
 
 
@@ -125,15 +132,38 @@ def _by_values(draft: Draft) -> None:
             advice = "Name it as source_column or label_column, or list the channels to use in `channels`."
             raise draft.ask(at, _UNSURE["stacked"], advice, "source_column", [draft.key(at)])
         raise _which(draft, at, _UNSURE[behaviours[at]], sure, signals)
+    for at in (
+        () if model or table.signals or draft.task.layout.missing or draft.task.remembered.missing else sure
+    ):
+        _check_stand_ins(draft, at)
 
 
 def _behaviour(draft: Draft, at: int, found: Behaviour) -> Behaviour:
     """A sensor may rest or drift too, but an id has no fraction, unit or axis, and a clock has no axis."""
     name, profile = draft.names[at], draft.profile(at)
     axis = _AXIS.fullmatch(words(name))
-    if found == "constant" and (axis or not profile.whole or parts(name)[1] or profile.columns[0].unit):
+    if found == "constant" and (axis or not profile.whole or unit_of(name) or profile.columns[0].unit):
         return "varies"
-    return "varies" if found == "rises" and axis and not profile.whole else found
+    doubt = (unit_of(name) and found == "counts") or (
+        found == "ticks" and (unit_of(name) or draft.having("time"))
+    )
+    if doubt and name and not _CLOCKLIKE.search(name):
+        found = "ramps"
+    if found == "stacked" and name and draft.having("time") and set(np.abs(profile.steps)) == {0, 1}:
+        return "creeps"
+    return "varies" if found in ("rises", "ramps") and axis and not profile.whole else found
+
+
+def _check_stand_ins(draft: Draft, at: int) -> None:
+    """Loggers write numbers such as -9999 for a missing sample."""
+    values = draft.profile(at).values
+    for value in _STAND_INS.intersection((values.min(), values.max()) if len(values) else ()):
+        rest = np.abs(values[values != value])
+        if 2 * len(rest) > len(values) and 5 * rest.max() < abs(value):
+            why = f"{value:g} is far from its other values, like a stand-in for a missing sample"
+            raise draft.ask(
+                at, why, "List it in `missing`, or set missing=none.", "missing", [f"{value:g}", "none"]
+            )
 
 
 def _leave_out_scraps(draft: Draft, numeric: dict[int, Behaviour]) -> None:

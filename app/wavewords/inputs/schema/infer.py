@@ -14,7 +14,7 @@ from wavewords.inputs.schema.channels import choose_channels
 from wavewords.inputs.schema.keys import find_keys
 from wavewords.inputs.schema.orientation import column_names, row_kind
 from wavewords.inputs.schema.profile import Profile
-from wavewords.inputs.schema.roles import SETTINGS, assign_roles
+from wavewords.inputs.schema.roles import COUNTS, SETTINGS, assign_roles
 from wavewords.inputs.schema.schema import Draft, Schema
 from wavewords.inputs.schema.series_rows import choose_samples
 from wavewords.inputs.schema.task import Task
@@ -61,8 +61,18 @@ def _steps(draft: Draft) -> None:
         raise unlabelled
     find_keys(draft, wanted)
     choose_channels(draft)
+    _note_lost_rows(draft)
     if unlabelled:
         raise unlabelled
+
+
+def _note_lost_rows(draft: Draft) -> None:
+    """Without a clock, only a counter shows them."""
+    for at in () if draft.having("time", "id", "source") else draft.having("ignored"):
+        steps = draft.profile(at).steps if draft.roles[at].why == COUNTS else np.zeros(0)
+        if 2 * np.count_nonzero(steps == 1) > len(steps) and steps.max() > 1:
+            advice = "If rows were lost, name it as time_column."
+            draft.notes.append(f"{draft.title(at)} skips up to {steps.max() - 1:g} numbers. {advice}")
 
 
 def _no_labels(draft: Draft) -> InvalidInput:
@@ -114,7 +124,7 @@ def _ignored(draft: Draft) -> list[str]:
 def _settings(draft: Draft) -> dict[str, Any]:
     found: dict[str, Any] = {} if draft.tables[0].origin == "json" else {"rows": draft.rows}
     for kind, setting in SETTINGS.items():
-        if columns := draft.having(kind):
+        if (columns := draft.having(kind)) and (kind != "value" or len(columns) == 1):
             found[setting] = draft.key(columns[0])
     if draft.rows == "steps" and not any(draft.names) and draft.having("ignored"):
         found["channels"] = [str(at + 1) for at in draft.channels]

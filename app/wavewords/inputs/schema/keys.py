@@ -18,10 +18,10 @@ _DEVICE = re.compile(
     r"(_?(id|name|no|number))?|(?!packet|message|msg|frame|seq|row).+_(id|no|nr)"
 )
 _SENSOR = re.compile(
-    r"(kind|field|variable|metric|measurement|channel|signal|param(eter)?|axis|key|tag)(_?name)?"
+    r"(kind|field|variable|metric|measurement|channel|signal|param(eter)?|axis|key|tag|var)(_?name)?"
 )
 _EITHER = re.compile(r"(sensor|entity|topic|tag|channel|signal|point|item).*")
-_VALUE = re.compile(r"value|val|v|reading|state|measurement|data|result|mean|last")
+_VALUE = re.compile(r"\w*value|val|v|reading|state|measurement|data|result|mean|last")
 _REMARK = re.compile(r"(.*_)?(comment|note|remark|status|quality|unit|flag|marker|event|message|descr\w*)s?")
 _FLAGS = {"", "none", "true", "false", "on", "off", "yes", "no"}
 
@@ -66,7 +66,10 @@ def _assign(draft: Draft, at: int, how: Parting, values: list[int]) -> None:
             "Name it as channel_column for sensors, source_column for devices, or label_column for classes."
         )
         advice += "" if turns or device else " To leave it out, give `channels`."
-        setting = "channel_column" if long or (turns and len(values) == 1) else "source_column"
+        sensors = long or (
+            turns and (len(values) == 1 or name in ("sensor", "type") or _SENSOR.fullmatch(name))
+        )
+        setting = "channel_column" if sensors else "source_column"
         why = f"it parts the rows among {listed(_labels(profile), 4)}"
         raise draft.ask(at, why, advice, setting, [draft.key(at)])
 
@@ -83,7 +86,7 @@ def _may_be_key(draft: Draft, at: int) -> bool:
     if profile.kind != "text" or not cells or _REMARK.fullmatch(words(draft.names[at])):
         return False
     flags = [code for code, cell in enumerate(cells.values[:1000]) if str(cell).strip().lower() in _FLAGS]
-    return bool(np.mean(np.isin(cells.codes[:SAMPLE], flags)) < 0.5)
+    return bool(np.mean(np.isin(cells.codes[:SAMPLE], [-1, *flags])) < 0.5)
 
 
 def _names_device(draft: Draft, at: int) -> bool:
@@ -115,15 +118,31 @@ def _parting(draft: Draft, at: int) -> Parting | None:
         times, pairs = _distinct(ticks[:SAMPLE], *others), _distinct(ticks[:SAMPLE], *others, keys)
         if 1.25 * times < pairs >= 0.95 * len(keys) and count * times <= 4 * len(keys):  # it tells them apart
             return "turns" if named or count <= 8 or profile.behaviour != "counts" else None
-        if np.mean(ticks[changes] < ticks[changes - 1]) >= 0.5 and np.mean(clock.steps < 0) < 0.1:
+        if np.mean(ticks[changes] < ticks[changes - 1]) >= 0.5 and 10 * np.count_nonzero(
+            clock.steps < 0
+        ) < len(clock.steps):
             return "turns" if 8 * len(changes) < len(ticks) else None
     cycles = 8 * count <= len(keys) < 2 * len(changes) and np.mean(keys[count:] == keys[:-count]) > 0.9
-    unexplained = count <= 4 and not (
-        task.model or task.layout.channels or draft.having("time", "id", "source")
-    )
-    if cycles and (named or unexplained):
+    if cycles and named:
         return "turns"
+    if count <= 16 and 3 * len(changes) > len(keys) and not (task.model or task.layout.channels):
+        # A short cycle of 1, 2, 3 may only count the samples of a packet.
+        counts = count > 2 and profile.behaviour == "counts" and draft.having("time", "id", "source")
+        if (cycles and count <= 8 and not counts) or _smooths(draft, at, part):
+            return "turns"
     return "runs" if named or profile.behaviour in ("stacked", "still") else None
+
+
+def _smooths(draft: Draft, at: int, part: int) -> bool:
+    """Whether the other columns jump far less from row to row once the rows are grouped by this one."""
+    keys = draft.profile(at).parts[part][:4096]
+    order, sizes = np.argsort(keys, kind="stable"), np.unique(keys, return_counts=True)[1]
+    others = [one for one in draft.free[:64] if one != at and draft.profile(one).kind == "number"]
+    columns = [draft.profile(one).parts[part][:4096] for one in others if not draft.profile(one).whole]
+    smooth = [np.abs(np.diff(one[order])).mean() < 0.25 * np.abs(np.diff(one)).mean() for one in columns]
+    return bool(
+        len(keys) >= 8 * len(sizes) and 3 * sizes.min() > sizes.max() and 2 * sum(smooth) > len(smooth)
+    )
 
 
 def _distinct(*columns: Array) -> int:

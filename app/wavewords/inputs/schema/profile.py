@@ -11,7 +11,9 @@ from wavewords.inputs.formats.table import Column, Kind
 from wavewords.inputs.headers import EPOCHS
 from wavewords.inputs.layout import TICKS
 
-Behaviour = Literal["varies", "constant", "counts", "ticks", "rises", "stacked", "still", "rare"]
+Behaviour = Literal[
+    "varies", "constant", "counts", "ticks", "ramps", "rises", "stacked", "creeps", "still", "rare"
+]
 
 FEWEST = 16  # rows; fewer show nothing
 SAMPLE = 1 << 16  # rows that are enough to show a pace
@@ -87,7 +89,9 @@ class Profile:
         moves = self.steps[self.steps != 0]
         if 8 * len(moves) <= len(self.steps) and (stillness := self._stillness()):
             return stillness
-        moves = -moves if np.mean(moves < 0) > 0.9 else moves  # the newest row may come first
+        moves = (
+            -moves if np.count_nonzero(moves < 0) > 0.9 * len(moves) else moves
+        )  # the newest row may come first
         rises, falls = moves[moves > 0], moves[moves < 0]
         first, restless = self.parts[0], self.whole and len(moves) == len(self.steps)
         if restless and FEWEST <= len(first) == np.ptp(first) + 1 == len(np.unique(first)):

@@ -23,7 +23,11 @@ class TimeFormat:
     dated: bool = False
     day_first: bool = True
     minutes_first: bool = False  # 10:30 is ten and a half minutes
+    digits: int = 0  # for dates that are written as one number, such as 20240131
     notes: Sequence[str] = ()
+    date: int | None = None  # the column of days, for times of day
+    month: int | None = None  # the column of months, if the clock's own holds the year
+    added: Sequence[tuple[int, float]] = ()  # columns that count on from it, each with its ticks in a second
 
 
 @dataclass(frozen=True)

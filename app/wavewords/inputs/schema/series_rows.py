@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.headers import TOTALS
 from wavewords.inputs.layout import MAX_COLUMNS
 from wavewords.inputs.names import listed
 from wavewords.inputs.schema.orientation import stem
@@ -13,7 +14,6 @@ from wavewords.inputs.schema.roles import COUNTS, assign_roles, time_rank
 from wavewords.inputs.schema.schema import Draft
 
 _SAMPLE = re.compile(r"(t|time|s|sample|att|step|)[ _]?#")
-_SUMS = {"total", "totals", "sum", "mean", "average"}
 
 
 def choose_samples(draft: Draft) -> None:
@@ -27,7 +27,7 @@ def choose_samples(draft: Draft) -> None:
         cells = table.column(0).cells
         code = cells.codes[-1] if cells else -1
         last = str(cells.values[code]).strip() if cells and code >= 0 else ""
-        if cells and last.casefold() in _SUMS and np.count_nonzero(cells.codes == code) == 1:
+        if cells and last.casefold() in TOTALS and np.count_nonzero(cells.codes == code) == 1:
             raise InvalidInput(
                 f"{table.place(len(table) - 1)}: {shown(last)} looks like a row of totals, not a series. "
                 "Delete it, or move it up if it is a series."

@@ -1,9 +1,11 @@
 """Which column is the clock, and what its timestamps mean."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
+from wavewords.engine.arrays import Array
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.formats.cells import STAMP
 from wavewords.inputs.formats.table import Table
@@ -21,31 +23,74 @@ _TIMELY = re.compile(
 _EITHER_WAY = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)(?!\d)", re.ASCII)
 _SERIALS = (36_526, 73_051)  # the years 2000 to 2100, in a spreadsheet's days
 _UNRANKED = 100
+_PARTS = "year,yy,yyyy,yr month,mm,mo day,dd hour,hh,hr minute,min second,sec,ss millisecond,ms"
+_CALENDAR = {word: words.split(",")[0] for words in _PARTS.split() for word in words.split(",")}
+UNITLESS = "it rises evenly, like a clock; with time_unit it would give the rate"
 
 
 def choose_clock(draft: Draft, wanted: set[int]) -> None:
     """Of several clocks the finest wins, since a coarse one cannot place the samples."""
+    if _by_calendar(draft, wanted):
+        return
+    fractions = {at: unit for at in draft.free if at not in wanted and (unit := _as_fraction(draft, at))}
     clocks = {at: found for at in draft.free if at not in wanted and (found := _as_clock(draft, at))}
+    if not draft.having("time") and not any(_tells_seconds(draft, at) for at in clocks.keys() - fractions):
+        fractions = {}
+    clocks = {at: found for at, found in clocks.items() if at not in fractions}
     if clocks and not draft.having("time"):
-        fineness = {
-            at: np.mean(draft.profile(at).steps != 0) if len(draft.profile(at).steps) else 1 for at in clocks
-        }
+        fineness = {at: np.mean(np.r_[draft.profile(at).steps != 0, 0]) for at in clocks}
         timed = [at for at in clocks if _tells_seconds(draft, at)]
         usable = timed or [at for at, (rank, _) in clocks.items() if rank <= _UNRANKED]
         finest = [at for at in usable if fineness[at] >= 0.9 * max(fineness[other] for other in usable)]
         for at in sorted(finest, key=lambda at: clocks[at][0])[:1]:
             draft.assign(at, "time", clocks.pop(at)[1])
-    time = draft.having("time")
-    for at in clocks:
-        if time and _holds(draft, time[0], "hour") and _holds(draft, at, "day") and not draft.having("date"):
-            draft.assign(at, "date", "it holds the day of each time")
-        else:
-            unitless = "it rises evenly, like a clock; with time_unit it would give the rate"
-            draft.assign(at, "ignored", "another column is the clock" if time else unitless)
-    if time and draft.profile(time[0]).kind == "date":
-        draft.times = [_of_dates(draft, time[0])] * len(draft.tables)
-    elif time:
-        draft.times = [_of_numbers(draft, table, time[0]) for table in draft.tables]
+    for time in draft.having("time"):
+        _describe(draft, time, list(clocks), fractions)
+    for at in clocks.keys() - draft.roles.keys():
+        draft.assign(at, "ignored", "another column is the clock" if draft.times else UNITLESS)
+
+
+def _describe(draft: Draft, time: int, others: list[int], fractions: dict[int, float]) -> None:
+    """Says what the clock's timestamps mean, with the columns that complete them."""
+    own = draft.profile(time)
+    for at in others:
+        twin = draft.names[at] and draft.names[at] == draft.names[time] and not draft.task.layout.channels
+        if twin and not np.array_equal(draft.profile(at).values, own.values):
+            advice = "Read one at a time: give its position as time_column, and its columns as `channels`."
+            raise draft.ask(at, "it is a second clock, for the columns after it", advice, "channels", [])
+    date = next((at for at in others if _holds(draft, time, "hour") and _holds(draft, at, "day")), None)
+    if date is not None:
+        draft.assign(date, "time_part", "it holds the day of each time")
+    added = list(fractions.items())[:1] if np.mean(np.r_[own.steps == 0, 0]) > 0.2 else []
+    for at, _ in added:
+        draft.assign(at, "time_part", "it holds the fraction of each second")
+    if own.kind == "date":
+        draft.times = [replace(_of_dates(draft, time, date), date=date, added=added)] * len(draft.tables)
+    else:
+        draft.times = [replace(_of_numbers(draft, table, time), added=added) for table in draft.tables]
+
+
+def _by_calendar(draft: Draft, wanted: set[int]) -> bool:
+    """Takes the columns year, month, day and so on for the clock, if there are such."""
+    found: dict[str, int] = {}
+    for at in (at for at in (*draft.having("time"), *draft.free) if at not in wanted):
+        name = words(draft.names[at])
+        part = "minute" if name == "mm" and "month" in found else _CALENDAR.get(name)
+        if part and draft.profile(at).kind == "number":
+            found.setdefault(part, at)
+    if not {"year", "month", "day"} <= found.keys() or draft.having("time") not in ([], [found["year"]]):
+        return False
+    for part, at in found.items():
+        draft.assign(at, "time" if part == "year" else "time_part", f"it holds the {part}")
+    added = [(at, TIME_UNITS[part]) for part, at in found.items() if part in TIME_UNITS]
+    draft.times = [TimeFormat(month=found["month"], added=added)] * len(draft.tables)
+    return True
+
+
+def _as_fraction(draft: Draft, at: int) -> float | None:
+    """The ticks in a second, for a column such as `ms` that stays below one second."""
+    unit, profile = TIME_UNITS.get(words(draft.names[at]), 0), draft.profile(at)
+    return unit if unit > 1 and profile.kind == "number" and 0 <= profile.values.max() < unit else None
 
 
 def _as_clock(draft: Draft, at: int) -> tuple[int, str] | None:
@@ -57,7 +102,8 @@ def _as_clock(draft: Draft, at: int) -> tuple[int, str] | None:
         return _UNRANKED, "it holds dates"
     if profile.kind != "number" or draft.tables[0].signals:
         return None
-    timely = _TIMELY.search(parts(name)[0]) or (parts(name)[1] in TICKS and profile.even)
+    unit = parts(name)[1] or "".join(draft.tables[0].units[at : at + 1]).lower()
+    timely = _TIMELY.search(parts(name)[0]) or (TIME_UNITS.get(unit, 0) >= 1 and profile.even)
     if timely and profile.rises and 10 * np.count_nonzero(profile.steps) > max(20, len(profile.steps)):
         return _UNRANKED, "its header names a time, and it rises"
     if model and not model.channel_names and len(draft.free) <= model.channels:
@@ -94,12 +140,12 @@ def _of_numbers(draft: Draft, table: Table, at: int) -> TimeFormat:
     unit = _unit_in_name(draft, table, at) or TIME_UNITS.get(task.layout.time_unit or "") or epoch_unit(ticks)
     if unit:
         return TimeFormat(unit)
-    if 1.99e13 < ticks[0] < 2.11e13:
-        return TimeFormat(dated=True)  # 20240131100000
     steps = np.diff(np.unique(ticks[:SAMPLE]))
     if not len(steps) or not 0 < (step := float(np.median(steps))) < np.inf:
         return TimeFormat()
     rate = task.rate or (table.stated_rate if not task.model else None)
+    if digits := _digits(ticks[:SAMPLE], step):
+        return TimeFormat(dated=True, digits=digits)
     # Units are far apart, so a rate near the model's leaves no doubt.
     known = TIME_UNITS.get(task.remembered.time_unit or "")
     if known and (not task.rate or 1 / 30 < known / step / task.rate < 30):
@@ -119,6 +165,23 @@ def _of_numbers(draft: Draft, table: Table, at: int) -> TimeFormat:
     )
 
 
+def _digits(ticks: Array, step: float) -> int:
+    """The length of numbers that spell a date or a time: 20240131, 202401311030, 20240131103000 or 103000."""
+    size = max(6, len(f"{ticks.max():.0f}"))
+    if size not in (6, 8, 12, 14) or (ticks % 1).any() or (size == 6 and (step > 30 or np.ptp(ticks) < 200)):
+        return 0
+    bounds = (
+        [(0, 23), (0, 59), (0, 59)]
+        if size == 6
+        else [(19, 21), (0, 99), (1, 12), (1, 31), (0, 23), (0, 59), (0, 59)]
+    )
+    pairs = (ticks // 10**power % 100 for power in range(size - 2, -1, -2))
+    valid = all(
+        low <= pair.min() <= pair.max() <= high for pair, (low, high) in zip(pairs, bounds, strict=False)
+    )
+    return size if valid and (size > 8 or len(ticks) > 40) else 0
+
+
 def _holds(draft: Draft, at: int, only: str) -> bool:
     """Whether a column holds only the "day", or only the "hour" and what follows it."""
     column = draft.profile(at).columns[0]
@@ -130,12 +193,12 @@ def _holds(draft: Draft, at: int, only: str) -> bool:
     return bool(match and not match["day" if only == "hour" else "hour"])
 
 
-def _of_dates(draft: Draft, at: int) -> TimeFormat:
-    task, dates = draft.task, draft.having("date")
-    minutes_first = not dates and _holds(draft, at, "hour") and _minutes_first(draft, at)
+def _of_dates(draft: Draft, at: int, date: int | None) -> TimeFormat:
+    task = draft.task
+    minutes_first = date is None and _holds(draft, at, "hour") and _minutes_first(draft, at)
     if task.layout.date_order:
         return TimeFormat(None, True, task.layout.date_order == "dmy", minutes_first)
-    columns = draft.profile((dates or [at])[0]).columns
+    columns = draft.profile(at if date is None else date).columns
     by_table = [set(map(_unclear_day, column.cells.values)) - {None} for column in columns if column.cells]
     days = sorted({day for own in by_table for day in own if day})
     if late := [day[0] > 12 for day in days if max(day[:2]) > 12]:

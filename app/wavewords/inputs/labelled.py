@@ -1,0 +1,119 @@
+"""Reads data with its labels: to train on, to evaluate, or to show what training would read."""
+
+from dataclasses import replace
+from typing import Any
+
+from wavewords.errors import InvalidInput, shown
+from wavewords.inputs import show
+from wavewords.inputs.data.agreement import respell
+from wavewords.inputs.data.recording import Recording
+from wavewords.inputs.dataset import Dataset, Files
+from wavewords.inputs.gather import Item
+from wavewords.inputs.layout import Layout
+from wavewords.inputs.prepare.dataset import make_dataset
+from wavewords.inputs.prepare.series import needs_window
+from wavewords.inputs.reader import Reader
+from wavewords.inputs.schema.inherit import inherit
+from wavewords.inputs.signature import Signature
+from wavewords.inputs.summary import Inspection
+from wavewords.limits import Limits
+
+_IN_SIGNATURE = {"window", "stride", "sample_rate"}  # it keeps these itself, as they came out
+
+
+def read_labelled(
+    data: Any,
+    labels: Any | None,
+    sources: Any | None,
+    layout: Layout,
+    limits: Limits,
+    signature: Signature | None = None,
+    previous: Signature | None = None,
+) -> Dataset:
+    """Data to evaluate a model on, given its `signature`; or else to train on, after a `previous` version."""
+    reader = Reader.of(layout, limits, signature, labelled=True)
+    dataset = _read(reader, data, labels, sources, previous)
+    if not signature and (question := _too_few(dataset, reader)):
+        raise question
+    return dataset
+
+
+def inspect(
+    data: Any,
+    labels: Any | None,
+    sources: Any | None,
+    layout: Layout,
+    limits: Limits,
+    previous: Signature | None = None,
+) -> Inspection:
+    """What training would read, or as much of it as comes before a question."""
+    reader = Reader.of(layout, limits, None, labelled=True)
+    try:
+        dataset = _read(reader, data, labels, sources, previous)
+    except InvalidInput as error:
+        if not error.setting:
+            raise
+        return show.unsettled(error, reader.schemas, reader.found, reader.task)
+    return show.settled(dataset, _too_few(dataset, reader))
+
+
+def _read(reader: Reader, data: Any, labels: Any, sources: Any, previous: Signature | None) -> Dataset:
+    """An export's testing part is set aside in training, and is all that an evaluation uses."""
+    items, files = reader.items(data, labels, sources, previous), isinstance(data, Files)
+    testing, model = [one for one in items if one.testing], reader.task.model
+    if 0 < len(testing) < len(items):
+        reader.notes.append(
+            f"{'Used only' if model else 'Set aside'} the export's {len(testing):,} testing files."
+        )
+        items[:] = testing if model else [one for one in items if not one.testing]
+    elif testing and not model:
+        raise InvalidInput("info.labels: every file is for testing. Send the export's training part.")
+    if previous and files:
+        task, notes = inherit(replace(reader.task, labelled=items[0].label is None), previous, items[0].part)
+        reader.task, reader.notes = replace(task, labelled=True), reader.notes + notes
+    dataset = _dataset(reader, items, files and labels is None, previous)
+    if model or not testing:
+        return dataset
+    layout = reader.task.layout.model_copy(update=dict.fromkeys(_IN_SIGNATURE))
+    tester = replace(
+        Reader.of(layout, reader.task.limits, dataset.signature, labelled=True), budget=reader.budget
+    )
+    return replace(dataset, test=_dataset(tester, testing, labels is None, None))
+
+
+def _dataset(reader: Reader, items: list[Item], typed_by_hand: bool, previous: Signature | None) -> Dataset:
+    found, task = reader.series(items), reader.task
+    if typed_by_hand:
+        respell(found)
+    settings = task.remembered.model_dump(exclude=_IN_SIGNATURE, exclude_none=True)
+    settings |= task.layout.model_dump(exclude=_IN_SIGNATURE, exclude_none=True)
+    settings |= reader.schemas[0].settings if reader.schemas else {}
+    dataset = make_dataset(found, settings | reader.settings, previous, task, reader.budget)
+    assert dataset.summary
+    dataset.summary.columns = show.columns_of(reader.schemas[0]) if reader.schemas else []
+    dataset.notes[:0] = reader.notes
+    return dataset
+
+
+def _too_few(dataset: Dataset, reader: Reader) -> InvalidInput | None:
+    """The question about a single class, or about classes that are each a whole file and nothing more."""
+    first, layout = reader.found[0], reader.task.layout
+    if len(dataset.labels) < 2:
+        return InvalidInput(
+            f"labels: training needs at least two classes, got only {shown(dataset.labels[0])}. "
+            "Add examples of another class.",
+            setting="labels",
+        )
+    settled = (
+        layout.rows or layout.window or reader.task.remembered.rows or len(dataset.y) > len(dataset.labels)
+    )
+    if settled or not isinstance(first, Recording) or not first.uncut or first.ids:
+        return None
+    if first.names or first.clock or len(first.values) <= 8:
+        return needs_window(first, "each class would have just one series (rows=steps allows that)")
+    return InvalidInput(
+        f"{first.where}: with a time step in each row, each class would have just one series, of "
+        f"{len(first.values):,} channels. Set rows=series if each row is a series, or else rows=steps.",
+        setting="rows",
+        choices=["series", "steps"],
+    )

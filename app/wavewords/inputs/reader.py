@@ -1,0 +1,136 @@
+"""Takes a request through `formats`, `schema` and `data`, as far as raw recordings."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from wavewords.errors import InvalidInput, shown
+from wavewords.inputs.budget import Budget
+from wavewords.inputs.data.build import by_id, from_arrays, from_table
+from wavewords.inputs.data.labels import one_each
+from wavewords.inputs.data.recording import Collection, Recording, flattened
+from wavewords.inputs.dataset import Files
+from wavewords.inputs.formats.cells import with_missing
+from wavewords.inputs.formats.json_series import is_one_series, read_json, read_lists
+from wavewords.inputs.formats.options import Options
+from wavewords.inputs.formats.table import Table
+from wavewords.inputs.gather import Item, gather
+from wavewords.inputs.layout import Layout
+from wavewords.inputs.schema.infer import infer
+from wavewords.inputs.schema.schema import Schema
+from wavewords.inputs.schema.task import NOTHING, Task
+from wavewords.inputs.signature import Signature
+from wavewords.limits import Limits
+
+
+@dataclass(slots=True)
+class Reader:
+    """It keeps what it has seen, for `inspect` to show when a question stops it."""
+
+    task: Task
+    budget: Budget
+    schemas: list[Schema] = field(default_factory=list)
+    found: list[Recording | Collection] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # these two as in `Gathered`
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, layout: Layout, limits: Limits, model: Signature | None, **known: bool) -> Self:
+        return cls(Task(layout, limits, model, model.layout if model else NOTHING, **known), Budget(limits))
+
+    def items(
+        self, data: Any, labels: Any = None, sources: Any = None, previous: Signature | None = None
+    ) -> list[Item]:
+        """Each file or JSON series, as a table or as arrays."""
+        limits, model, files = self.task.limits, self.task.model, isinstance(data, Files)
+        if not (entries := data.uploads if files else listed_series(data, limits)):
+            raise InvalidInput("file: expected at least one file, got none.")
+        count, noun = len(entries), "file" if files else "series"
+        labels = [None] * count if labels is None else one_each(labels, "labels", count, noun, limits)
+        sources = [None] * count if sources is None else one_each(sources, "sources", count, noun, limits)
+        if not files:
+            parts = (read_json(raw, f"series {at}", self.budget) for at, raw in enumerate(entries))
+            return [Item(part, None, labels[at], sources[at]) for at, part in enumerate(parts)]
+        width = 2 if model and model.channels == 2 else None
+        options = Options(self.task.layout, previous.layout if previous else self.task.remembered, width)
+        uploads = [replace(one, label=labels[at], source=sources[at]) for at, one in enumerate(entries)]
+        found = gather(uploads, options, self.task, self.budget)
+        self.task, self.notes, self.settings = found.task, found.notes, found.settings
+        if not self.task.labelled:
+            found.items[0].part.notes += found.notes
+        return found.items
+
+    def recordings(self, items: list[Item]) -> list[Recording | Collection]:
+        """Tables of one layout share a schema. It empties `items`, whose unused columns take memory."""
+        task, groups = self.task, defaultdict[Any, dict[int, Table]](dict)
+        missing = task.layout.missing or task.remembered.missing
+        for at, item in enumerate(items):
+            if isinstance(table := item.part, Table):
+                labelled = task.labelled and item.label is None and not table.labels
+                layout = labelled, table.rows, table.origin, table.signals, table.width, *(table.names or ())
+                groups[layout][at] = with_missing(table, missing) if missing else table
+        built: dict[int, Recording | Collection] = {}
+        for (labelled, *_), tables in groups.items():
+            own = task if labelled == task.labelled else replace(task, labelled=labelled)
+            self.schemas.append(schema := infer(list(tables.values()), own))
+            if schema.question:
+                raise schema.question
+            for index, (at, table) in enumerate(tables.items()):
+                built[at] = from_table(table, schema, index, own, self.budget)
+        self.found = [
+            _described(one, item)
+            for at, item in enumerate(items)
+            for one in ([built[at]] if isinstance(item.part, Table) else from_arrays(item.part, task))
+        ]
+        items.clear()
+        return self.found
+
+    def series(self, items: list[Item]) -> list[Recording | Collection]:
+        """The same, with a recording for each id."""
+        found: list[Recording | Collection] = []
+        for one in self.recordings(items):
+            found += by_id(one, self.task.limits) if isinstance(one, Recording) else [one]
+        count = sum(len(one.batch) if isinstance(one, Collection) else 1 for one in found)
+        self.task.limits.enforce("max_series", count, "The number of series")
+        return found
+
+    def one(self, raw: Any, where: str) -> Recording:
+        """A JSON series. The usual forms need no schema, which keeps a device's call quick."""
+        layout, names = self.task.layout, self.task.model.channel_names if self.task.model else None
+        plain = not (layout.channels or layout.missing or self.task.remembered.missing)
+        if plain and isinstance(raw, dict) and list(raw) == names:
+            return Recording(where, read_lists(list(raw.values()), where, self.budget, names))
+        part = read_json(raw, where, self.budget)
+        if not isinstance(part, Table) and not (layout.axes or self.task.remembered.axes):
+            return Recording(where, part.series[0])
+        return flattened(self.recordings([Item(part)]))[0]
+
+
+def _described(one: Recording | Collection, item: Item) -> Recording | Collection:
+    """What the request or the path says outranks the file's own columns."""
+    one.file = item.file
+    if isinstance(one, Collection):
+        one.labels = one.labels if item.label is None else [item.label] * len(one.batch)
+        one.sources = one.sources if item.source is None else [item.source] * len(one.batch)
+        return one
+    if item.label is not None:
+        one.label, one.labels = item.label, None
+    one.source = one.source if item.source is None else item.source
+    one.uncut |= bool(item.file) and one.where == item.file
+    return one
+
+
+def listed_series(data: Any, limits: Limits) -> Any:
+    """The series that a JSON value lists."""
+    if is_one_series(data):
+        return [data]
+    stacked = isinstance(data, np.ndarray) and data.ndim > 1 and len(data)
+    nested = isinstance(data, list) and any(isinstance(one, list | dict | np.ndarray) for one in data)
+    if not (stacked or nested):
+        raise InvalidInput(
+            f"series: expected a list of series, such as [[1, 2, 3], [3, 2, 1]]; got {shown(data)}."
+        )
+    limits.enforce("max_series", len(data), "The number of series")
+    return list(data) if stacked else data
