@@ -1,6 +1,6 @@
 """Measures how fast files are read, and what a long recording costs the service. The data is generated.
 
-python -m benchmarks.files [--only read calls recording untidy] [--megabytes 100] [--samples 10000000]
+python -m benchmarks.files [--only read growth calls recording untidy] [--megabytes 100] [--samples 10000000]
 
 Memory is read from /proc, so that part needs Linux.
 """
@@ -11,7 +11,8 @@ import resource
 import tempfile
 import time
 import timeit
-from collections.abc import Callable, Iterator
+import tracemalloc
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +38,7 @@ MB = 1e6
 
 
 def steps(
-    rows: int, channels: str = "xyz", time_as: str | None = None, labelled: bool = False
+    rows: int, channels: Iterable[str] = "xyz", time_as: str | None = None, labelled: bool = False
 ) -> pd.DataFrame:
     """A table with a time step in each row."""
     rng = np.random.default_rng(0)
@@ -70,22 +71,62 @@ def read_file(path: Path, layout: Layout) -> None:
         read_labelled(Files([Upload(path.name, file)]), None, None, layout, Limits())
 
 
+def seconds(work: Callable[[], object]) -> tuple[float, float]:
+    """The median time that five runs take on the clock, and of the processor."""
+    times = []
+    for _ in range(5):
+        start = time.perf_counter(), time.process_time()
+        work()
+        times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
+    return tuple(np.median(times, axis=0))
+
+
 def reading(folder: Path, megabytes: int) -> Iterator[str]:
     """The whole way from a file to a dataset, against pandas' parsing alone."""
-    yield "| CSV | MB | Wavewords, s | `pandas.read_csv`, s | Ratio |\n|---|---|---|---|---|"
-    windows, path = Layout(window=WINDOW), folder / "table.csv"
-    for name, make, layout in (
-        ("Time steps: label, x, y, z", partial(steps, labelled=True), windows),
-        ("With even timestamps", partial(steps, time_as="even", labelled=True), windows),
-        ("With ISO dates", partial(steps, time_as="dates", labelled=True), windows),
-        ("With jittered timestamps, resampled", partial(steps, time_as="jittered", labelled=True), windows),
-        ("A series of 500 in each row", series_rows, Layout()),
-        ("A series of 64 in each row", partial(series_rows, length=64), Layout()),
+    yield "| CSV | MB | Wavewords, s | `pandas.read_csv`, s | Ratio | Of CPU time |\n|---|---|---|---|---|---|"
+    windows, path, plain = Layout(window=WINDOW), folder / "table.csv", partial(steps, labelled=True)
+    for name, make, layout, dialect in (
+        ("Time steps: label, x, y, z", plain, windows, {}),
+        ("With even timestamps", partial(plain, time_as="even"), windows, {}),
+        ("With ISO dates", partial(plain, time_as="dates"), windows, {}),
+        ("With jittered timestamps, resampled", partial(plain, time_as="jittered"), windows, {}),
+        ("With semicolons and decimal commas", plain, windows, {"sep": ";", "decimal": ","}),
+        ("With a unit that is not ASCII", partial(plain, channels=["x", "y", "t (°C)"]), windows, {}),
+        ("A series of 500 in each row", series_rows, Layout(), {}),
+        ("A series of 64 in each row", partial(series_rows, length=64), Layout(), {}),
     ):
-        row_size = len(make(5120).to_csv(index=False)) / 5120
-        make(round(megabytes * MB / row_size)).to_csv(path, index=False)
-        ours, theirs = cpu_seconds(partial(read_file, path, layout)), cpu_seconds(partial(pd.read_csv, path))
-        yield f"| {name} | {path.stat().st_size / MB:.0f} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |"
+        header, rows = make(20 * WINDOW).to_csv(index=False, **dialect).split("\n", 1)
+        count = round(megabytes * MB / len(rows) * 20 * WINDOW)
+        if "time" in header:
+            make(count).to_csv(path, index=False, **dialect)
+        else:  # repeating rows is quicker than writing them
+            path.write_text(f"{header}\n{rows * (count // (20 * WINDOW))}", encoding="utf-8")
+        ours, theirs = (
+            seconds(partial(read_file, path, layout)),
+            seconds(partial(pd.read_csv, path, **dialect)),
+        )
+        ratios = " | ".join(f"{one / other:.2f}" for one, other in zip(ours, theirs, strict=True))
+        yield f"| {name} | {path.stat().st_size / MB:.0f} | {ours[0]:.2f} | {theirs[0]:.2f} | {ratios} |"
+
+
+def growth(folder: Path, megabytes: int) -> Iterator[str]:
+    """Time and traced memory, at a quarter of the size and at ten times that."""
+    yield "| CSV | MB | CPU time, times | Peak memory, times |\n|---|---|---|---|"
+    path, sizes = folder / "table.csv", (megabytes // 4, 10 * (megabytes // 4))
+    for name, table, layout in (
+        ("Time steps", steps(20 * WINDOW, labelled=True), Layout(window=WINDOW)),
+        ("A series of 500 in each row", series_rows(200), Layout()),
+    ):
+        (header, rows), found = table.to_csv(index=False).split("\n", 1), []
+        for size in sizes:
+            path.write_text(f"{header}\n{rows * round(size * MB / len(rows))}", encoding="utf-8")
+            spent = seconds(partial(read_file, path, layout))[1]
+            tracemalloc.start()
+            read_file(path, layout)
+            found.append((spent, tracemalloc.get_traced_memory()[1]))
+            tracemalloc.stop()
+        ratios = " | ".join(f"{large / small:.1f}" for small, large in zip(*found, strict=True))
+        yield f"| {name} | {sizes[0]} to {sizes[1]} | {ratios} |"
 
 
 def calls() -> Iterator[str]:
@@ -196,7 +237,7 @@ def untidy(folder: Path) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parts = ["read", "calls", "recording", "untidy"]
+    parts = ["read", "growth", "calls", "recording", "untidy"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--megabytes", type=int, default=100)
     parser.add_argument("--samples", type=int, default=10_000_000)
@@ -204,6 +245,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         tables = {
             "read": reading(Path(folder), arguments.megabytes),
+            "growth": growth(Path(folder), arguments.megabytes),
             "calls": calls(),
             "recording": recordings(Path(folder), arguments.samples),
             "untidy": untidy(Path(folder)),

@@ -131,17 +131,10 @@ def _rate_of_rows(recording: Recording, clock: Clock, task: Task) -> float:
     if clock.per_second and len(changes) > 1:
         spans = np.abs(np.diff(clock.ticks[changes]))
         unbroken = spans <= 1.5 * np.sort(spans)[(len(spans) - 1) // 2]
-        seen = (
-            float(np.diff(changes)[unbroken].sum() * clock.per_second / spans[unbroken].sum())
-            if unbroken.any()
-            else None
-        )
+        seen = float(np.diff(changes)[unbroken].sum() * clock.per_second / (spans[unbroken].sum() or np.inf))
     known = task.remembered.sample_rate
-    if (
-        rate := task.layout.sample_rate
-        or recording.rate
-        or (known and 0.8 < known / (seen or known) < 1.25 and known)
-    ):
+    borne_out = known if known and 0.8 < known / (seen or known) < 1.25 else None
+    if rate := task.layout.sample_rate or recording.rate or borne_out:
         return rate
     shared = np.diff(np.concatenate([[0], *_jumps(clock.ticks, 0), [len(recording)]])).max()
     raise InvalidInput(
