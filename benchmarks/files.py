@@ -83,7 +83,7 @@ def seconds(work: Callable[[], object]) -> tuple[float, float]:
 
 def reading(folder: Path, megabytes: int) -> Iterator[str]:
     """The whole way from a file to a dataset, against pandas' parsing alone."""
-    yield "| CSV | MB | Wavewords, s | `pandas.read_csv`, s | Ratio | Of CPU time |\n|---|---|---|---|---|---|"
+    yield "| CSV | MB | Wavewords, s | `pandas.read_csv`, s | Ratio | Of CPU time |\n" + "|---" * 6 + "|"
     windows, path, plain = Layout(window=WINDOW), folder / "table.csv", partial(steps, labelled=True)
     for name, make, layout, dialect in (
         ("Time steps: label, x, y, z", plain, windows, {}),
