@@ -204,3 +204,11 @@ def test_the_first_three_stages_fit_alone_with_or_without_labels(method):
 def test_loading_the_methods_imports_no_training_library():
     code = "import sys, wavewords.engine.methods; print(*{'sklearn', 'pywt', 'joblib'} & set(sys.modules))"
     assert not subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "step"),
+    [("sift", {}, 8), ("sift", {"normalize": True}, 1), ("sift", {"grid": "full"}, 1), ("brief", {}, 1)],
+)
+def test_sift_thins_the_keypoints_of_a_long_series_unless_it_is_to_be_as_published(method, options, step):
+    assert choose_method(method, options).plan(shaped(10, 1024))[0]["step"][0] == step

@@ -70,7 +70,10 @@ class SiftMethod(SearchedMethod):
     classifier: ClassifierName = "linear_svm"
 
     leading: ClassVar[tuple[str, ...]] = ("blocks", "block_size")
-    keypoints: ClassVar[int] = 128  # each gives a descriptor at every scale, and its neighbours much the same
+
+    def keypoints(self) -> int:
+        """Each gives a descriptor at every scale, so few suffice. The published descriptor needs them all."""
+        return super().keypoints() if self.normalize or self.grid == "full" else 128
 
     def descriptor_grid(self, length: int, channels: int, full: bool) -> ParamGrid:
         if full:

@@ -42,7 +42,6 @@ class SearchSpace(Method):
     trees: Choices[Annotated[int, Field(ge=1, le=2000)]] = None
 
     leading: ClassVar[tuple[str, ...]] = ("width",)  # the options that matter most, searched first
-    keypoints: ClassVar[int] = 1024  # in a series: the default step leaves at least so many
 
     @abstractmethod
     def descriptor_grid(self, length: int, channels: int, full: bool) -> ParamGrid:
@@ -53,6 +52,10 @@ class SearchSpace(Method):
 
     @abstractmethod
     def descriptor(self, params: Params, scaling: ChannelScaling, batch: Batch, seed: int) -> Descriptor: ...
+
+    def keypoints(self) -> int:
+        """How many the default step leaves in a series, at least."""
+        return 1024
 
     def settle(self, params: Params) -> Params:
         """A point of the grid as options, where its axes are not options themselves."""
@@ -135,7 +138,7 @@ class SearchSpace(Method):
         single option around the best so far; the last, the classifier's options.
         """
         length, full, given = int(np.median(batch.lengths)), self.grid == "full", self._given()
-        step, learner = min(max(1, length // self.keypoints), 8), CLASSIFIERS[self.classifier]
+        step, learner = min(max(1, length // self.keypoints()), 8), CLASSIFIERS[self.classifier]
         encoder = ENCODERS[self.encoder].grid
         grid = {**self.descriptor_grid(length, batch.channels, full)}
         grid |= {name: values[:1] if full else values for name, values in encoder.items() if name not in grid}
