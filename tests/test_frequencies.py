@@ -25,6 +25,9 @@ def test_http_python_and_the_command_line_name_the_tone_in_hertz(server, name, t
     (tmp_path / "m.npz").write_bytes(server.http.get(f"/models/{name}/versions/1/bundle").content)
     assert wavewords.load(tmp_path / "m.npz").explain_frequencies(probe) == [found]
 
+    with pytest.raises(InvalidInput, match="the model's 8000 Hz"):
+        wavewords.load(tmp_path / "m.npz").explain_frequencies(probe, 2 * RATE)
+
     np.savetxt(tmp_path / "two.csv", [probe[0], series[0]], "%.3f", ",")
     command = [*WAVEWORDS, "classify", "m.npz", "two.csv", "--explain", "--csv"]
     shown = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True)

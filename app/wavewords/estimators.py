@@ -165,12 +165,14 @@ class WaveWordsClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def explain_frequencies(self, X: Any, sample_rate: float | None = None) -> list[Frequencies | None]:
         """For each series, the frequencies that speak for the predicted class; None if no spectrum is read.
 
-        They are in Hz if `sample_rate` is given or the model has one, and else in cycles per sample.
+        They are in Hz if the model has a rate or `sample_rate` gives one, and else in cycles per sample.
         """
         labelled = self._labelled(X)
-        rate = self._signature.sample_rate if sample_rate is None else sample_rate
-        if rate is not None and not 0 < rate < np.inf:
-            raise InvalidInput(f"sample_rate must be a positive number of Hz; got {rate}.")
+        own = self._signature.sample_rate
+        if sample_rate is not None and not (0 < sample_rate < np.inf and own in (None, sample_rate)):
+            expected = f"the model's {own:g} Hz, at which it reads every series" if own else "a positive rate"
+            raise InvalidInput(f"sample_rate must be {expected}; got {sample_rate}.")
+        rate = own or sample_rate
         return [explain_frequencies(self.bundle_, series, label, rate) for series, label in labelled]
 
     def _labelled(self, X: Any) -> list[tuple[Floats, int]]:

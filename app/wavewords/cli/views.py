@@ -148,7 +148,11 @@ def _read(summary: Reply) -> list[str]:
     read = f"Read {summary['series']:,} {_unit(summary)}"
     read += f" of {summary['window']:,} samples" if summary["window"] else ""
     read += f" at {summary['sample_rate']:g} Hz" if summary["sample_rate"] else ", with no sample rate"
-    read += f", from {summary['sources']:,} sources" if summary["sources"] > 1 else ""
+    read += (
+        f", from {summary['sources']:,} {summary.get('source_unit', 'sources')}"
+        if summary["sources"] > 1
+        else ""
+    )
     names = summary["channels"]
     unnamed = names == [str(number + 1) for number in range(len(names))]
     channels = f"{len(names)}, unnamed" if unnamed else _names(names)
@@ -176,9 +180,9 @@ def _bands(result: Reply) -> str | None:
     """The three bands that speak most for the label."""
     if not (found := result.get("frequencies")):
         return None
-    named = " in channel {channel}" * (len(found["relevance"]) > 1)
+    named = " in channel {number}" * (len(found["relevance"]) > 1)
     wording = "{low:.5g} to {high:.5g} " + found["unit"] + named
-    return "; ".join(wording.format(**band) for band in found["bands"][:3])
+    return "; ".join(wording.format(**band, number=band["channel"] + 1) for band in found["bands"][:3])
 
 
 def _interval(found: Reply) -> str | None:

@@ -23,7 +23,7 @@ _NOUNS = {
 }
 _CAVEAT = (
     "This figure does not predict the accuracy on a new machine or person. To measure that, record each "
-    "class on several, and name them with `sources` (one for each file or series) or `source_column`."
+    "class on several, and name them with `sources`, `source_column` or `path_pattern`."
 )
 
 

@@ -7,6 +7,7 @@ file's own columns, a file of labels, the model's remembered pattern, and the na
 import posixpath
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from wavewords.engine.arrays import Array
 from wavewords.errors import InvalidInput, LimitExceeded, shown
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.data import columns
-from wavewords.inputs.data.labels import from_cell
+from wavewords.inputs.data.labels import from_cell, spelling
 from wavewords.inputs.dataset import Label, Upload
 from wavewords.inputs.formats import detect, edge_impulse, members, wordlist
 from wavewords.inputs.formats.head import NoNumbers
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.table import Part, Table
+from wavewords.inputs.layout import StoredLayout
 from wavewords.inputs.names import counted, listed, matches, tidy
 from wavewords.inputs.schema import label_files, paths, spans
 from wavewords.inputs.schema.task import Task
@@ -67,7 +69,8 @@ def gather(uploads: list[Upload], options: Options, task: Task, budget: Budget) 
     paths.check_sensors([str(one.file) for one in data if one.packed])
     _by_pattern(data, task.layout.path_pattern, task, strict=task.labelled)
     if task.model and not task.layout.path_pattern and (task.remembered.label_column or not task.labelled):
-        _by_pattern(data, task.remembered.path_pattern, task)  # it outranked a column in training too
+        _by_pattern(data, _still_fitting(task.remembered, data), task)  # it outranked a column in training
+    _hoist(data, task)
     gone = _by_index(data, index, found) if index and task.labelled else set()
     data = [one for one in data if id(one.part) not in gone]
     if task.labelled and (len(found.items) > 1 or wordlists or options.remembered.path_pattern):
@@ -76,7 +79,7 @@ def gather(uploads: list[Upload], options: Options, task: Task, budget: Budget) 
         every = [*tables, *(table for table, _ in wordlists)]
         gone |= _by_files(every, wanting or sourceless, bool(wanting), found)
         if wanting := [one for one in wanting if one.label is None and not one.part.labels]:
-            _by_layout(wanting, len(wanting) == len(data), options.remembered.path_pattern, found)
+            _by_layout(wanting, len(wanting) == len(data), _still_fitting(options.remembered, wanting), found)
     packed = any(one.packed for one in found.items)
     for table, refusal in [*wordlists, *((table, None) for table in tables)]:
         if id(table) not in gone and packed and (refusal or label_files.is_plain(table)):
@@ -85,6 +88,9 @@ def gather(uploads: list[Upload], options: Options, task: Task, budget: Budget) 
         elif id(table) not in gone and refusal:
             raise refusal
     found.items = [one for one in found.items if id(one.part) not in gone]
+    if "/" in (pattern := found.settings["path_pattern"] or ""):  # any path fits a pattern of folders
+        used = _labels_in(pattern, found.items) & {spelling(str(one.label)) for one in found.items}
+        found.settings["path_labels"] = sorted(used) or None
     found.notes += [f"Passed over what holds no samples: {listed(found.skipped)}."] * bool(found.skipped)
     return found
 
@@ -122,6 +128,21 @@ def _read(
             f"file: expected samples, found only {listed(found.skipped) or 'info.labels'}."
         )
     return index, wordlists
+
+
+def _labels_in(pattern: str, items: list[Item]) -> set[str]:
+    return {spelling((paths.match(pattern, str(one.file)) or {}).get("label", "")) for one in items} - {""}
+
+
+def _still_fitting(known: StoredLayout, items: list[Item]) -> str | None:
+    """The remembered pattern, unless it finds only unknown labels: then these folders mean something else."""
+    if (
+        known.path_pattern
+        and known.path_labels
+        and _labels_in(known.path_pattern, items).isdisjoint(known.path_labels)
+    ):
+        return None
+    return known.path_pattern
 
 
 def _by_pattern(items: list[Item], pattern: str | None, task: Task, strict: bool = False) -> None:
@@ -183,12 +204,7 @@ def _by_files(tables: list[Table], items: list[Item], labelled: bool, found: Gat
         used.add(id(table))
         ways.setdefault(how, []).append(table.name)
     found.notes += [f"From {listed(names, 3)}: {how}." for how, names in ways.items()]
-    for item in items if used else ():
-        for role in ("label", "source"):  # one for a whole file says nothing of what its rows are
-            if (cells := getattr(item.part, f"{role}s")) and cells.codes.strides == (0,):
-                own = from_cell(cells.values[0], f"{item.part.name}, its {role}", found.task.limits, False)
-                setattr(item, role, own if getattr(item, role) is None else getattr(item, role))
-                setattr(item.part, f"{role}s", None)
+    _hoist(items if used else [], found.task)
     bare = [one.part.name for one in items if one.label is None and not one.part.labels]
     if labelled and len(bare) < len(items):
         if bare:
@@ -200,6 +216,15 @@ def _by_files(tables: list[Table], items: list[Item], labelled: bool, found: Gat
     if isinstance(source, str) and any(matches(source, one.headers) for one in tables if id(one) in used):
         found.use_up("source_column")
     return used
+
+
+def _hoist(items: list[Item], task: Task) -> None:
+    """Moves a label or source that holds for a whole file to its item, as it says nothing of the rows."""
+    for item, role in product(items, ("label", "source")):
+        if (cells := getattr(item.part, f"{role}s")) and cells.codes.strides == (0,):
+            own = from_cell(cells.values[0], f"{item.part.name}, its {role}", task.limits, True)
+            setattr(item, role, own if getattr(item, role) is None else getattr(item, role))
+            setattr(item.part, f"{role}s", None)
 
 
 def _times(task: Task, table: Table, at: int | None) -> tuple[Array, float | None, str | None] | None:

@@ -181,6 +181,8 @@ class StoredLayout(BaseModel):
     date_order: Literal["dmy", "mdy"] | None = None
     sheet: Column = None
     path_pattern: Pattern | None = None
+    blocks: bool | None = None  # whether empty lines parted the series
+    path_labels: list[str] | None = None  # that it found, by which it is known to fit later paths
 
     @model_serializer(mode="wrap")
     def _readable_by_the_first_release(self, serialize: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:

@@ -102,3 +102,7 @@ def natural(label: object) -> tuple[list[tuple[str, int]], str]:
     return [
         (word, int(digits or -1)) for word, digits in re.findall(r"(\D*)(\d{0,18})", text, re.ASCII)
     ], text
+
+
+def hertz(rate: float) -> str:
+    return f"{rate:,.0f} Hz" if rate >= 1000 else f"{rate:.4g} Hz"

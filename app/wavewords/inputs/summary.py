@@ -1,6 +1,10 @@
 """What was read, as users are shown it."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
+
+SourceUnit = Literal["sources", "files", "series"]
 
 
 class ColumnRole(BaseModel):
@@ -27,6 +31,7 @@ class Summary(BaseModel):
     series: int = 0
     labels: dict[str, int] = Field({}, description="The series or windows of each class.")
     sources: int = Field(0, description="How many devices, people or recordings they come from.")
+    source_unit: SourceUnit = Field("sources", description="What `sources` counts.")
     unused_rows: int = Field(0, description="Time steps that are in no series. The notes say why.")
 
 

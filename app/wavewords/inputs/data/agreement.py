@@ -38,7 +38,7 @@ def agree(
                     choices=[",".join(shared)] * bool(shared),
                 )
             one.keep_channels(order)
-        check_even(len(one.values), len(first.values), one.where, first.where)
+        check_even(len(one.values), len(first.values), one.where, first.where, one.uncut)
         if one.names or one.units:
             convert_units(one, units, "the earlier data")
             units = [unit or own for unit, own in zip(units, declared_units(one), strict=True)]
@@ -50,11 +50,14 @@ def _order(wanted: list[str], names: list[str]) -> list[int] | None:
     return order if len(wanted) == len(names) and sorted(order) == list(range(len(names))) else None
 
 
-def check_even(channels: int, expected: int, where: str, first: str) -> None:
+def check_even(channels: int, expected: int, where: str, first: str, choose: bool = False) -> None:
+    """With `choose`, they are a file's columns, of which `channels` can take some."""
     if channels != expected:
         raise InvalidInput(
             f"{where}: expected {counted(expected, 'channel')} as in {first}, got {channels}. "
-            "Send the same channels in every series."
+            f"Send the same channels in every series{', or choose some with `channels`' * choose}.",
+            setting="channels" if choose else None,
+            choices=[",".join(map(str, range(1, min(channels, expected) + 1)))] * choose,
         )
 
 

@@ -13,7 +13,7 @@ from wavewords.inputs.data.pivot import pivot
 from wavewords.inputs.data.recording import Collection, Recording, RunLengthColumn
 from wavewords.inputs.dataset import Label
 from wavewords.inputs.formats.table import Arrays, Table
-from wavewords.inputs.names import counted
+from wavewords.inputs.names import counted, hertz
 from wavewords.inputs.schema.axes import channels_last
 from wavewords.inputs.schema.channels import pick
 from wavewords.inputs.schema.schema import Schema
@@ -39,7 +39,7 @@ def from_table(
         notes += schema.times[index].notes
     if table.stated_rate and not task.layout.sample_rate and (task.rate or not task.model):
         recording.rate = table.stated_rate
-        notes += [f"Took the rate, {table.stated_rate:g} Hz, from above the data."] * (not recording.clock)
+        notes += [f"Took the rate, {hertz(table.stated_rate)}, from above the data."] * (not recording.clock)
     if task.labelled or table.labels:  # they take no part in classifying, so that they cannot steer it
         recording.labels = _marks(table, schema, "label", task.limits)
     recording.sources, recording.ids = (_marks(table, schema, kind, task.limits) for kind in ("source", "id"))
@@ -133,7 +133,9 @@ def from_arrays(arrays: Arrays, task: Task) -> Iterator[Recording]:
         where = arrays.name if arrays.single else f"{arrays.name}, {own}"
         swapped = not arrays.lines and channels_last(values.shape, *axes, where)
         values = np.ascontiguousarray(values.T if swapped else values)
-        yield Recording(where, values, label=labels[at], source=sources[at], notes=list(arrays.notes))
+        yield Recording(
+            where, values, rate=arrays.rate, label=labels[at], source=sources[at], notes=list(arrays.notes)
+        )
 
 
 def by_id(recording: Recording, limits: Limits) -> Iterator[Recording]:

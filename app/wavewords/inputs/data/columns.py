@@ -62,7 +62,7 @@ def _fault(column: Column) -> tuple[int, str]:
 
 def _bad_sample(table: Table, row: int, at: int, problem: str, advice: str) -> InvalidInput:
     where, cells = table.place(row, at), table.column(at).cells
-    if "thousands" in problem:
+    if "thousands" in problem and table.origin == "text":
         said = f"{where}: {problem}. Set `decimal` to comma or point."
         return InvalidInput(said, setting="decimal", choices=["comma", "point"])
     cell = str(cells.values[cells.codes[row]]).strip() if cells else "0"

@@ -94,6 +94,10 @@ class Recording:
     def __len__(self) -> int:
         return int(self.values.shape[1])
 
+    @property
+    def all_labels(self) -> list[Label | None]:
+        return self.labels.values if self.labels and self.label is None else [self.label]
+
     def label_at(self, step: int) -> Label | None:
         return self.labels.at(step) if self.label is None and self.labels else self.label
 

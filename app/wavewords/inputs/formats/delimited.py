@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from contextlib import suppress
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -16,12 +17,12 @@ from wavewords.inputs.formats.head import Head, Row, filled
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.table import Cells, Column, Table
 from wavewords.inputs.formats.text import BLOCK, Text
-from wavewords.inputs.headers import TOTALS
+from wavewords.inputs.headers import TOTALS, role_of
 from wavewords.inputs.layout import MAX_COLUMNS
-from wavewords.inputs.names import counted
+from wavewords.inputs.names import counted, positions
 
 _NARROW = 32  # columns
-_SPELLINGS = 1000  # of numbers that may be labels; past them, a column is read as numbers
+_SPELLINGS = 1000  # of numbers that may be labels; past them, one that seldom repeats is read as numbers
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?(?P<zone>Z|[-+][\d:]+)?)?")
 _CANONICAL = re.compile(r"0|-?[1-9]\d{0,14}")
 _AS_NAN = dict.fromkeys(MISSING, "nan")
@@ -30,31 +31,64 @@ _AS_NAN = dict.fromkeys(MISSING, "nan")
 def read_delimited(text: Text, options: Options, budget: Budget, delimiter: str | None = None) -> Table:
     dialect, head, mark = sniff(text, options, delimiter)
     first = head.rows[0][0]
-    builder = TableBuilder(text.name, head, text.lines - first + 1, mark, budget)
+    builder = TableBuilder(text.name, head, text.lines - first + 1, mark, _storages(head, options), budget)
     cells, width = max(builder.least, len(head.rows[-1][1])), builder.width
     missing, wide = options.either("missing") or (), width > _NARROW
     parser = BlockParser(
         dialect.delimiter, mark, missing, min(cells, width), cells > width, builder.storage, wide
     )
-    totals, blocks = 0, text.blocks(min(max(BLOCK, 4096 * width), 16 * BLOCK), first)
+    blocks, comments = text.blocks(min(max(BLOCK, 4096 * width), 16 * BLOCK), first), set[int]()
     for line, block, parsed in parser.each((line, dialect.plain(block)) for line, block in blocks):
         if parsed:
             builder.add_block(line, parsed)
             continue
-        rows = [row for row in dialect.rows(line, block) if not is_comment(row[1], head.header)]
-        while rows and rows[-1][1][0].strip().lower() in TOTALS and kind_of(head.rows[0][1][0]) != "text":
-            totals += 1
-            rows.pop()
-        builder.add_rows(rows)
+        rows = list(dialect.rows(line, block))
+        comments |= {at for at, row in rows if is_comment(row, head.header)}
+        if rows and rows[-1][0] > text.lines - 5 and (totals := _totals(rows, head)):
+            head.notes.append(f"Left out {counted(totals, 'row')} of totals.")
+            del rows[-totals:]
+        builder.add_rows([row for row in rows if row[0] not in comments])
     table = builder.table()
-    table.notes += text.notes + [f"Left out {counted(totals, 'row')} of totals."] * bool(totals)
+    table.notes += text.notes
+    skips = ((row, range(above + row - start, line)) for (start, above), (row, line) in pairwise(table.lines))
+    table.blanks = [row for row, skipped in skips if not comments.issuperset(skipped)]
     return table
+
+
+def _totals(rows: list[Row], head: Head) -> int:
+    """How many of the last rows sum the others up, below a first column of numbers or times."""
+    last = list(takewhile(TOTALS.__contains__, (row[0].strip().lower() for _, row in reversed(rows[-20:]))))
+    return len(last) if len(set(last)) == len(last) and kind_of(head.rows[0][1][0]) != "text" else 0
+
+
+def _storages(head: Head, options: Options) -> dict[int, Storage]:
+    """How to keep the columns that are not plain numbers. What may name something keeps its spelling."""
+    width, sample = usual_widths(head)[1], [row for _, row in head.rows[:: max(1, len(head.rows) // 12)]]
+    probed = {*range(min(width, 2 * _NARROW)), *range(width)[-8:]}
+    kinds = {at: _storage([cell for row in sample for cell in row[at : at + 1]]) for at in probed}
+    names = [*(options.given.columns or head.names or options.remembered.columns or ()), *[""] * width][
+        :width
+    ]
+    naming = {at for at in probed if role_of(names[at]) in ("label", "id", "source")}
+    for role in ("label", "id", "source", "channel"):
+        naming.update(positions(options.either(f"{role}_column") or "?", names))
+    for at in naming | ({0} if width > 8 and not head.names else set()):
+        kinds[at] = "text" if kinds.get(at) == "text" else "spelled"
+    return {at: kind for at, kind in kinds.items() if kind}
 
 
 class TableBuilder:
     """Collects rows in memory that is taken once."""
 
-    def __init__(self, name: str, head: Head, capacity: int, mark: str | None, budget: Budget) -> None:
+    def __init__(
+        self,
+        name: str,
+        head: Head,
+        capacity: int,
+        mark: str | None,
+        storage: dict[int, Storage],
+        budget: Budget,
+    ) -> None:
         self.name, self.head, self.capacity, self.mark, self.budget = name, head, capacity, mark, budget
         self.least, self.width = usual_widths(head)
         self.length, self.spent = 0, 0
@@ -63,10 +97,7 @@ class TableBuilder:
         self.found: dict[int, dict[str, int]] = {}  # by column, each text's code
         self.codes: dict[int, Array] = {}
         self.exact: set[int] = set()  # the columns whose place in the grid holds integers
-        sample = [row for _, row in head.rows[:: max(1, len(head.rows) // 12)]]
-        probed = {*range(min(self.width, 2 * _NARROW)), *range(self.width)[-8:]}
-        kinds = {at: _storage([cell for row in sample for cell in row[at : at + 1]]) for at in probed}
-        self.storage = {at: kind for at, kind in kinds.items() if kind}
+        self.storage = storage
         self.grid = self._empty(self.width)
 
     def _empty(self, width: int) -> Floats:
@@ -99,31 +130,22 @@ class TableBuilder:
                 self.uneven[self.length + at] = filled(row) if len(row) > self.width else len(row)
                 if filled(row) > len(self.grid):
                     self._widen(max(map(filled, rows)), lines[at])
-        width = len(self.grid)
-        flat = list(chain(*(row if len(row) == width else (row + [""] * width)[:width] for row in rows)))
-        span = self._take(lines, len(rows))
+        width, span = len(self.grid), self._take(lines, len(rows))
+        sizes = np.minimum(np.fromiter(map(len, rows), np.int64), width)
         for at in list(self.storage):
-            cells = Cells.of(flat[at::width])
+            cells = Cells.of(row[at] if at < len(row) else "" for row in rows)
             self._code(at, span, cells.values, cells.codes)
-            flat[at::width] = ["nan"] * len(rows)
-        self.grid[:, span] = self._numbers(flat, lines, span.start).reshape(-1, width).T
-
-    def _numbers(self, cells: list[str], lines: Sequence[int], start: int) -> Floats:
-        try:
-            if "_" not in (joined := "\0".join(cells)) and not (self.mark == "," and "." in joined):
-                plain = joined.replace(",", ".").split("\0") if self.mark == "," else cells
-                return np.array(list(map(_AS_NAN.get, plain, plain)), np.float64)
-        except ValueError:
-            pass
-        values = [number(cell, self.mark) for cell in cells]
-        for index in (index for index, value in enumerate(values) if value is None):
-            row, at = divmod(index, len(self.grid))
+            for row in (row for row in rows if at < len(row)):
+                row[at] = ""
+        numbers, words = _numbers([cell for row in rows for cell in row[:width]], self.mark)
+        self.grid[:, span] = np.nan
+        self.grid.T[span][np.arange(width) < sizes[:, None]] = numbers
+        ends = sizes.cumsum()
+        for index, step in zip(words, ends.searchsorted(words, side="right").tolist(), strict=True):
+            cell = rows[step][at := int(index - ends[step] + sizes[step])]
             if len(self.codes) > MAX_COLUMNS:
-                raise InvalidInput(
-                    f"{self.name}, line {lines[row]}, column {at + 1}: {problem(cells[index])}."
-                )
-            self._code(at, slice(start + row, start + row + 1), [cells[index]], 0)
-        return np.array(values, np.float64)
+                raise InvalidInput(f"{self.name}, line {lines[step]}, column {at + 1}: {problem(cell)}.")
+            self._code(at, slice(span.start + step, span.start + step + 1), [cell], 0)
 
     def _take(self, lines: Sequence[int], size: int) -> slice:
         """The next `size` rows, which begin with these lines."""
@@ -150,7 +172,7 @@ class TableBuilder:
         known = np.array([found.setdefault(cell, len(found)) for cell in cells], np.int32)
         self.codes[at][rows] = known[0] if len(known) == 1 else known.take(codes)
         self.budget.spend(4 * (len(found) - before) if len(found) > 1 << 16 else 0)  # text takes more memory
-        if self.storage.get(at) == "spelled" and len(found) > _SPELLINGS:
+        if self.storage.get(at) == "spelled" and len(found) > max(_SPELLINGS, self.length / 4):
             del self.storage[at]
 
     def _column(self, at: int) -> Column:
@@ -159,7 +181,9 @@ class TableBuilder:
         if at in self.exact and storage != "int":
             return Column("date", numbers.view(np.int64), cells, zone="Z" if storage == "utc" else "")
         if storage == "int":
-            if not cells or all(re.fullmatch(r"\s*-?[1-3]?\d{1,18}\s*", cell) for cell in cells.values):
+            if not cells or all(
+                re.fullmatch(r"\s*\d{1,19}\s*", one) and int(one) < 2**63 for one in cells.values
+            ):
                 if cells:
                     exact = np.array([*map(int, cells.values), 0])[cells.codes]
                     np.copyto(numbers.view(np.int64), exact, where=cells.codes >= 0)
@@ -181,10 +205,19 @@ class TableBuilder:
             mark=self.mark,
             stated_rate=head.rate,
             lines=self.lines or [(0, 1)],
-            blanks=[row for row, _ in self.lines[1:]],
             uneven=self.uneven,
             usual_width=self.width,
         )
+
+
+def _numbers(cells: list[str], mark: str | None) -> tuple[Floats, list[int]]:
+    """The cells' numbers, and the positions of those that hold text."""
+    with suppress(ValueError):
+        if "_" not in (joined := "\0".join(cells)) and not (mark == "," and "." in joined):
+            plain = joined.replace(",", ".").split("\0") if mark == "," else cells
+            return np.array(list(map(_AS_NAN.get, plain, plain)), np.float64), []
+    values = [number(cell, mark) for cell in cells]
+    return np.array(values, np.float64), [at for at, value in enumerate(values) if value is None]
 
 
 def _storage(sample: list[str]) -> Storage | None:

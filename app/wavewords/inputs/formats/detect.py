@@ -11,7 +11,6 @@ from wavewords.inputs.dataset import Upload
 from wavewords.inputs.formats import audio, json_lines, mat, npy, parquet, plotter, ts_arff, workbook
 from wavewords.inputs.formats.delimited import read_delimited
 from wavewords.inputs.formats.edge_impulse import cbor_as_json
-from wavewords.inputs.formats.json_series import read_json
 from wavewords.inputs.formats.options import Options
 from wavewords.inputs.formats.table import Part
 from wavewords.inputs.formats.text import Text
@@ -59,7 +58,7 @@ def _read_text(name: str, file: BinaryIO, options: Options, budget: Budget) -> l
             raw = json.load(text.file)
         except (ValueError, RecursionError) as error:
             raise InvalidInput(f"{name}: expected one JSON value, a series. {error}.") from None
-        return [read_json(raw, name, budget)]
+        return [json_lines.read_described(raw, name, options, budget)]
     if ts_arff.FIRST_TAG.match(start):
         return [ts_arff.read(text, options, budget)]
     return [plotter.read(text, budget) if plotter.fits(start) else read_delimited(text, options, budget)]

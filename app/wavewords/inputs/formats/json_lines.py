@@ -10,11 +10,12 @@ import numpy as np
 from wavewords.errors import InvalidInput
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.formats.delimited import read_delimited
-from wavewords.inputs.formats.json_series import is_one_series, read_json
+from wavewords.inputs.formats.json_series import is_one_series, read_json, stated_rate
 from wavewords.inputs.formats.options import Options
-from wavewords.inputs.formats.table import Cells, Part
+from wavewords.inputs.formats.table import Cells, Part, Table
 from wavewords.inputs.formats.text import Text
 from wavewords.inputs.headers import role_of
+from wavewords.inputs.names import listed, locate, positions, tidy
 
 
 def fits(text: Text) -> bool:
@@ -45,17 +46,31 @@ def read(text: Text, options: Options, budget: Budget) -> list[Part]:
         parts = [read_json(list(items.values()), text.name, budget)]
     else:
         budget.limits.enforce("max_series", len(items), f"{text.name}: the number of series")
-        parts = [_series(item, f"{text.name}, line {number}", budget) for number, item in items.items()]
+        parts = [
+            read_described(item, f"{text.name}, line {number}", options, budget)
+            for number, item in items.items()
+        ]
     parts[0].notes += notes
     return parts
 
 
-def _series(item: Any, where: str, budget: Budget) -> Part:
-    """`series` holds any form of a series, as in a request, and the fields beside it its label and source."""
+def read_described(item: Any, where: str, options: Options, budget: Budget) -> Part:
+    """`series` holds any form of a series, as in a request. Its label, source and rate lie beside it."""
     if not isinstance(item, dict) or not isinstance(item.get("series"), list | dict):
         return read_json(item, where, budget)
-    part = read_json(item["series"], where, budget)
-    for key, value in item.items():
-        if role_of(key) in ("label", "source") and isinstance(value, str | int):
-            setattr(part, f"{role_of(key)}s", Cells(np.zeros(len(part), np.int32), [value]))
+    part, fields = read_json(item["series"], where, budget), {tidy(key): one for key, one in item.items()}
+    used = ["series"]
+    for role in ("label", "source"):
+        given, keys = getattr(options.given, f"{role}_column"), list(fields)
+        named = [key for key in keys if key == options.either(f"{role}_column")]
+        if given and not (isinstance(part, Table) and positions(given, part.headers)):
+            named = [keys[locate(given, keys, where, f"{role}_column")]]
+        for key in (named or [key for key in keys if role_of(key) == role])[:1]:
+            if isinstance(fields[key], str | int):
+                setattr(part, f"{role}s", Cells(np.broadcast_to(0, len(part)), [fields[key]]))
+                used.append(key)
+    if stated := stated_rate(fields, where):
+        part.rate = fields[stated]
+    if unused := [key for key in fields if key not in (*used, stated)]:
+        part.notes.append(f"Ignored {listed(unused)}: not among the channels.")
     return part

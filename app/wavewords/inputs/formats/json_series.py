@@ -11,11 +11,11 @@ from wavewords.engine.arrays import Floats
 from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.formats import payloads
-from wavewords.inputs.formats.cells import number, problem, typed_column
+from wavewords.inputs.formats.cells import decimal_mark, number, problem, typed_column
 from wavewords.inputs.formats.json_wrappers import unwrapped
 from wavewords.inputs.formats.table import Arrays, Cells, Column, Part, Table
 from wavewords.inputs.headers import EPOCHS, RATE, role_of
-from wavewords.inputs.layout import FASTEST, SLOWEST
+from wavewords.inputs.layout import FASTEST, MAX_NAME, SLOWEST
 from wavewords.inputs.names import FORMS, counted, place, tidy
 from wavewords.inputs.pieces import PIECE
 
@@ -83,7 +83,10 @@ def read_lists(
     values = np.empty((len(lists), len(lists[0])))
     for at, channel in enumerate(lists):
         if not _fill(values[at], channel):
-            found = [None if isinstance(cell, list | dict | np.ndarray) else number(cell) for cell in channel]
+            mark = _mark(channel)
+            found = [
+                None if isinstance(one, list | dict | np.ndarray) else number(one, mark) for one in channel
+            ]
             if None in found:
                 said = problem(channel[sample := found.index(None)]).replace("a number", "a number or null")
                 raise InvalidInput(f"{place(where, at, names)}, sample {sample}: {said}. {FORMS}")
@@ -113,15 +116,23 @@ def _uneven(where: str, expected: int, got: int) -> InvalidInput:
     )
 
 
+def stated_rate(fields: Mapping[str, Any], where: str) -> str | None:
+    """The field that holds the rate, as one number."""
+    found = next((key for key, one in fields.items() if type(one) in _NUMBERS and RATE.fullmatch(key)), None)
+    if found and not SLOWEST <= fields[found] <= FASTEST:
+        raise InvalidInput(
+            f"{where}, field {shown(found)}: expected a rate in Hz, got {shown(fields[found])}."
+        )
+    return found
+
+
 def from_fields(fields: Mapping[str, Any], where: str, budget: Budget) -> Table:
     """Named lists as a table. A single value stands for every step, as for a label or a device."""
-    stated = next((key for key, one in fields.items() if type(one) in _NUMBERS and RATE.fullmatch(key)), "")
+    stated = stated_rate(fields, where)
     rate, fields = (
         fields[stated] if stated else None,
-        {key: one for key, one in fields.items() if key != stated or not key},
+        {key: one for key, one in fields.items() if key != stated},
     )
-    if rate is not None and not SLOWEST <= rate <= FASTEST:
-        raise InvalidInput(f"{where}, field {shown(stated)}: expected a rate in Hz, got {shown(rate)}.")
     length = next((len(cells) for cells in fields.values() if is_list(cells)), 0)
     if not length:
         got = "none" if not fields or any(map(is_list, fields.values())) else shown(fields)
@@ -140,10 +151,14 @@ def from_fields(fields: Mapping[str, Any], where: str, budget: Budget) -> Table:
         elif len(cells) != length:
             raise _uneven(f"{where}, field {shown(names[at])}", length, len(cells))
         elif not _fill(table.grid[at], cells):
-            table.typed[at] = typed_column(Cells.of(map(_scalar, cells)))
+            table.typed[at] = typed_column(Cells.of(map(_scalar, cells)), _mark(cells))
         elif 2**53 < abs(table.grid[at, 0]) < 2**62 and (exact := np.asarray(cells)).dtype.kind == "i":
             table.typed[at] = Column("number", exact)  # a float would round a time in nanoseconds
     return table
+
+
+def _mark(cells: Sequence[Any]) -> str | None:
+    return decimal_mark(cell for cell in cells[:200] if isinstance(cell, str))
 
 
 def _scalar(cell: Any) -> Any:
@@ -169,7 +184,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= (
-            {f"{key}.{inner}": one for inner, one in value.items()}
+            {f"{key[:MAX_NAME]}.{inner}": one for inner, one in value.items()}
             if isinstance(value, dict)
             else {key: value}
         )
@@ -188,7 +203,11 @@ def _unpacked(
 ) -> list[dict[str, Any]]:
     """A record for each sample of packets that hold several, spread evenly at the packets' pace."""
     sizes = [max((len(one) for one in packet.values() if is_list(one)), default=1) for packet in packets]
-    budget.limits.enforce("max_unpacked_bytes", 400 * sum(sizes), f"{where}: the memory that it would take")
+    budget.limits.enforce(
+        "max_unpacked_bytes",
+        100 * sum(size * (4 + len(one)) for size, one in zip(sizes, packets, strict=True)),
+        f"{where}: the memory that it would take",
+    )
     times = [
         payloads.finite(packet.get(stamp), f"{where}, step {at}, {stamp}")
         for at, packet in enumerate(packets)

@@ -124,6 +124,7 @@ class Arrays:
     sources: Cells | None = None
     lines: Sequence[int] = ()  # for each series, in text
     notes: list[str] = field(default_factory=list)
+    rate: float | None = None
     single: bool = False  # whether it is one series by its form, and so needs no number in messages
 
     def __len__(self) -> int:

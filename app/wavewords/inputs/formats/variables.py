@@ -18,7 +18,7 @@ from wavewords.inputs.names import listed, tidy
 
 _SPLIT = r"(.*\.)?((train|test|val)[a-z]*_)?({})(_?(train|test|val)[a-z]*)?"
 _LABELS = re.compile(_SPLIT.format("y|labels?|targets?|class(es)?"), re.I)
-_SOURCES = re.compile(_SPLIT.format("sources?|subjects?|groups?"), re.I)
+_SOURCES = re.compile(_SPLIT.format("sources?|subjects?|groups?|machines?|devices?|speakers?"), re.I)
 _AXIS = re.compile(r"(.*\.)?y", re.I)  # beside other vectors, it holds samples and no labels
 _TIME = re.compile(r"(.*\.)?(t|time|times|timestamps?)", re.I)
 
@@ -37,7 +37,7 @@ def choose(name: str, found: Mapping[str, Array | None], options: Options, budge
     ]:
         chosen = chosen | {"time": clocks[0]} if vector else chosen
     if len(chosen) == 1:
-        axis = first.shape.index(arrays[labels].size) if labels else 0
+        axis = first.shape.index(arrays[labels].size) if labels and arrays[labels].size > 1 else 0
         part = part_of(name, np.moveaxis(first, axis, 0), budget)
     elif all(arrays[one].shape == (first.size,) for one in chosen.values()):
         part = table_of(name, [arrays[one] for one in chosen.values()], None, budget)
@@ -53,14 +53,14 @@ def choose(name: str, found: Mapping[str, Array | None], options: Options, budge
         if vector:
             part.rows, part.signals = "steps", True
             part.names = [one or "value" for one in chosen] if any(chosen) else None
-        for one, value in arrays.items():
-            if (
-                RATE.fullmatch(one)
-                and value.size == 1
-                and value.dtype.kind in "iuf"
-                and SLOWEST <= value <= FASTEST
-            ):
-                part.rate, used = float(value.item()), [*used, one]
+    for one, value in arrays.items():
+        if (
+            RATE.fullmatch(one)
+            and value.size == 1
+            and value.dtype.kind in "iuf"
+            and SLOWEST <= value <= FASTEST
+        ):
+            part.rate, used = float(value.item()), [*used, one]
     if unused := [one for one in found if one not in used]:
         part.notes.append(f"Read {listed(used)}, and not {listed(unused)}.")
     return part
@@ -134,7 +134,7 @@ def _beside(
                 raise InvalidInput(f"{name}: {one} holds objects. Save it as whole numbers or as plain text.")
             if samples.ndim == 1 and _AXIS.fullmatch(one) and values.dtype.kind not in "US":
                 continue
-            if values.size and values.size in samples.shape:
+            if values.size == 1 or (values.size and values.size in samples.shape):
                 return one
             if values.size > 1 and kind is _LABELS and samples.ndim > 1:
                 unfit = f"{name}: {one} has {values.size:,} labels, but {key} is {samples.shape}."
@@ -144,8 +144,9 @@ def _beside(
 
 
 def _cells(name: str, key: str, values: Array, count: int) -> Cells:
-    if values.size != count or count not in values.shape:
+    if values.size > 1 and (values.size != count or count not in values.shape):
         raise InvalidInput(f"{name}: expected {key} to hold {count:,} values, but it is {values.shape}.")
     if values.dtype.kind == "f" and (np.modf(np.nan_to_num(values))[0] != 0).any():
         raise InvalidInput(f"{name}: expected {key} to hold whole numbers or text, got fractions.")
-    return cells_of(values.ravel())
+    cells = cells_of(values.ravel())
+    return cells if values.size > 1 else Cells(np.broadcast_to(0, count), cells.values)

@@ -1,5 +1,6 @@
 """From labelled recordings and series to a data set, to train on or to evaluate."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -7,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from wavewords.engine.arrays import Ints
-from wavewords.engine.report import HeldOutUnit
-from wavewords.errors import InvalidInput
+from wavewords.errors import InvalidInput, shown
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.data.agreement import agree
 from wavewords.inputs.data.columns import is_clean
@@ -16,13 +16,14 @@ from wavewords.inputs.data.labels import classes, numbered
 from wavewords.inputs.data.recording import Collection, Recording, flattened
 from wavewords.inputs.dataset import Dataset
 from wavewords.inputs.layout import StoredLayout
+from wavewords.inputs.names import hertz
 from wavewords.inputs.prepare.examples import Examples
 from wavewords.inputs.prepare.pace import SortedRecording, even_rate
 from wavewords.inputs.prepare.series import cuts, fitted, need_rate, recording_rate
 from wavewords.inputs.prepare.windows import WindowSpec
 from wavewords.inputs.schema.task import Task
 from wavewords.inputs.signature import Signature
-from wavewords.inputs.summary import Summary
+from wavewords.inputs.summary import SourceUnit, Summary
 
 
 def make_dataset(
@@ -41,6 +42,7 @@ def make_dataset(
         rate = recording_rate(ordered, task) if in_windows else task.rate
     else:
         rate = _training_rate(ordered, task)
+        _check_rates_by_class(ordered, task)
     examples, spec = Examples(task, budget, rate), WindowSpec.of(rate, task) if in_windows else None
     if spec:
         examples.add_windows(ordered, spec)
@@ -68,6 +70,7 @@ def make_dataset(
         series=len(y),
         labels=dict(zip(map(str, labels), np.bincount(y).tolist(), strict=True)),
         sources=int(examples.sources[0] is not None) if sources is None else int(sources.max()) + 1,
+        source_unit=unit,
         unused_rows=examples.notes.unused_rows,
     )
     runs, prints = (examples.block_numbers(), np.concatenate(examples.fingerprints)) if spec else (None, None)
@@ -87,7 +90,7 @@ def _tidy_collections(items: Sequence[Recording | Collection], task: Task) -> li
     return found if tidy else []
 
 
-def _sources(examples: Examples, cut_from: HeldOutUnit) -> tuple[Ints | None, HeldOutUnit]:
+def _sources(examples: Examples, cut_from: SourceUnit) -> tuple[Ints | None, SourceUnit]:
     """Each series' source, numbered. Windows without one, or all of the same, take their recording."""
     sources = numbered(examples.sources)
     if not examples.recordings or (sources is not None and None not in examples.sources):
@@ -110,3 +113,25 @@ def _training_rate(ordered: list[SortedRecording], task: Task) -> float | None:
         return task.layout.sample_rate
     rate, declared = paces[(len(paces) - 1) // 2]
     return rate if declared else even_rate(rate)
+
+
+def _check_rates_by_class(ordered: list[SortedRecording], task: Task) -> None:
+    """A model would learn which rate a class was recorded at, and validate well on that alone."""
+    rates = defaultdict(list)
+    for one in (one for one in ordered if one.pace.rate):
+        for label in set(one.recording.all_labels) - {None}:
+            rates[label].append(one.pace.rate or 0)
+    if len(rates) < 2:
+        return
+    slow, fast = min(rates, key=lambda one: max(rates[one])), max(rates, key=lambda one: min(rates[one]))
+    low, high = max(rates[slow]), min(rates[fast])
+    if high < 1.25 * low or (task.layout.sample_rate or np.inf) <= low / 1.25:
+        return
+    said = (
+        f"{shown(slow)} was recorded at up to {hertz(low)} and {shown(fast)} at {hertz(high)} or more, so a "
+        "model can tell them apart by the recorder alone, and its accuracy would not hold."
+    )
+    if not task.layout.sample_rate:
+        advice = "Record each class alike, or give a sample_rate low enough that all are filtered alike."
+        raise InvalidInput(f"{said} {advice}", setting="sample_rate", choices=[even_rate(low / 2)])
+    ordered[0].recording.notes.append(said)

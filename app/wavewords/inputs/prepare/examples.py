@@ -75,14 +75,14 @@ class Examples:
             spec.check([replace(splits[0], runs=[])], 1, where, "max_series", self.task.limits)
         filled = {*self.labels, None}
         for recording in (one.recording for one in ordered):
-            empty = [label for label in _labels(recording) if label not in filled][:20]
+            empty = [label for label in recording.all_labels if label not in filled][:20]
             self.notes.add(
                 recording.where, [f"No stretch labelled {shown(one)} fills a window." for one in empty]
             )
 
     def _labelled_runs(self, one: SortedRecording, spec: WindowSpec) -> Split:
         recording, found = one.recording, split(one, self.rate, spec.window, self.budget)
-        if set(_labels(recording)) == {None}:
+        if set(recording.all_labels) == {None}:
             raise _unlabelled(recording)
         kept = [run for run in found.runs if recording.label_at(run.first) is not None]
         bare = sum(run.grid.count for run in found.runs) - sum(run.grid.count for run in kept)
@@ -119,10 +119,6 @@ class Examples:
         self.labels += labels
         self.sources += sources
         self.origins += origins
-
-
-def _labels(recording: Recording) -> list[Label | None]:
-    return recording.labels.values if recording.labels and recording.label is None else [recording.label]
 
 
 def _unlabelled(recording: Recording) -> InvalidInput:

@@ -9,6 +9,7 @@ from wavewords.engine.arrays import Array, Floats, Ints
 from wavewords.errors import InvalidInput
 from wavewords.inputs.data.recording import Clock, Recording
 from wavewords.inputs.layout import FASTEST, SLOWEST
+from wavewords.inputs.names import hertz
 from wavewords.inputs.pieces import pieces
 from wavewords.inputs.prepare.order import GAP, NONE, in_order
 from wavewords.inputs.schema.profile import SAMPLE
@@ -82,9 +83,13 @@ def _measure(recording: Recording, clock: Clock, breaks: int, task: Task) -> Pac
         if abs(mean / known - 1) < 0.1:  # the timestamps only tell when each packet arrived
             return _coarse(recording, clock, steps[steps > GAP * step], known)
     if rate and recording.rate and abs(rate / recording.rate - 1) > 0.1:
-        recording.notes.append(f"The timestamps give {rate:.4g} Hz, though {recording.rate:g} Hz is stated.")
+        recording.notes.append(
+            f"The timestamps give {hertz(rate)}, though {hertz(recording.rate)} is stated."
+        )
     if rate and not SLOWEST <= rate <= FASTEST:
-        raise InvalidInput(f"{recording.where}: the timestamps give {rate:g} Hz. Check them, and time_unit.")
+        raise InvalidInput(
+            f"{recording.where}: the timestamps give {hertz(rate)}. Check them, and time_unit."
+        )
     declared = bool(rate and stated and abs(rate / stated - 1) < SAME and slack)
     return Pace(
         stated if declared else rate, declared, step, slack if density == 1 else None, GAP * step, density
@@ -148,7 +153,7 @@ def _rate_of_rows(recording: Recording, clock: Clock, task: Task) -> float:
 def _coarse(recording: Recording, clock: Clock, steps: Floats, rate: float) -> Pace:
     """Such timestamps cannot place the samples, but they still show where the gaps are."""
     recording.notes.append(
-        f"The timestamps are too coarse; took the samples as evenly spaced at {rate:g} Hz."
+        f"The timestamps are too coarse; took the samples as evenly spaced at {hertz(rate)}."
     )
     gap = max(1.5 * float(np.median(steps)), GAP * (clock.per_second or 0) / rate) if len(steps) else None
     return Pace(rate, gap=gap, coarse=True)

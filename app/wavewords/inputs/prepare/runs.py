@@ -11,7 +11,7 @@ from wavewords.errors import InvalidInput
 from wavewords.inputs.budget import Budget
 from wavewords.inputs.data.columns import is_clean
 from wavewords.inputs.data.recording import Recording
-from wavewords.inputs.names import place
+from wavewords.inputs.names import hertz, place
 from wavewords.inputs.pieces import PIECE, pieces
 from wavewords.inputs.prepare.order import GAP, NONE
 from wavewords.inputs.prepare.pace import SAME, Pace, SortedRecording, in_steps
@@ -88,9 +88,9 @@ def make_even(
     total = sum(run.grid.length for run in runs)
     budget.spend(max(0, total - len(recording)) * len(recording.values))
     if own and rate and abs(own / rate - 1) > SAME:
-        recording.notes.append(f"Resampled from {own:.4g} Hz to {rate:.4g} Hz.")
+        recording.notes.append(f"Resampled from {hertz(own)} to {hertz(rate)}.")
     else:
-        recording.notes.append(f"Resampled to an even {f'{rate or own:.4g} Hz' if rate or own else 'rate'}.")
+        recording.notes.append(f"Resampled to an even {hertz(even) if (even := rate or own) else 'rate'}.")
     places = np.cumsum([0, *(run.grid.length for run in runs)]).tolist()
     # In the recording's own memory where that has room, as a long one should not be held twice.
     room = all(
@@ -113,8 +113,8 @@ def rate_ratio(pace: Pace, rate: float | None, where: str) -> float:
     ratio = pace.rate / rate
     if not 1 / MOST_UP <= ratio <= MOST_DOWN:
         raise InvalidInput(
-            f"{where}: {pace.rate:.4g} Hz is too far from the {rate:.4g} Hz it is needed at; "
-            f"expected {rate / MOST_UP:.4g} to {rate * MOST_DOWN:.4g} Hz. Check sample_rate and time_unit."
+            f"{where}: {hertz(pace.rate)} is too far from the {hertz(rate)} it is needed at; "
+            f"expected {rate / MOST_UP:.4g} to {hertz(rate * MOST_DOWN)}. Check sample_rate and time_unit."
         )
     return 1 if abs(ratio - 1) < SAME and (pace.slack or not pace.step) else ratio
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from wavewords.errors import InvalidInput
 from wavewords.inputs.budget import Budget
-from wavewords.inputs.data.agreement import convert_units
+from wavewords.inputs.data.agreement import check_even, convert_units
 from wavewords.inputs.data.columns import is_clean
 from wavewords.inputs.data.recording import Recording
 from wavewords.inputs.dataset import Reading, Windows
+from wavewords.inputs.names import hertz
 from wavewords.inputs.prepare.order import NONE
 from wavewords.inputs.prepare.pace import Pace, SortedRecording, sort_and_measure
 from wavewords.inputs.prepare.runs import make_even, split
@@ -26,6 +27,8 @@ def fitted(recording: Recording, task: Task) -> SortedRecording:
     if not recording.values.size:
         raise empty(recording.where)
     if model := task.model:
+        if recording.uncut and len(recording.values) > model.channels:
+            check_even(len(recording.values), model.channels, recording.where, "the model", choose=True)
         check_channels(recording.values.shape, model, recording.where)
         if recording.units or (recording.names and recording.names != model.channel_names):
             convert_units(recording, model.units, "the model")
@@ -138,7 +141,7 @@ def recording_rate(ordered: Sequence[SortedRecording], task: Task) -> float | No
     for one in ordered:
         if one.pace.rate and not task.rate:
             raise InvalidInput(
-                f"{one.recording.where}: was recorded at {one.pace.rate:.4g} Hz, but the model was trained "
+                f"{one.recording.where}: was recorded at {hertz(one.pace.rate)}, but the model was trained "
                 "without a rate. At what rate was it trained? Give that as sample_rate.",
                 setting="sample_rate",
                 choices=[float(f"{one.pace.rate:.4g}")],

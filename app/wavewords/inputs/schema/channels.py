@@ -142,10 +142,10 @@ def _behaviour(draft: Draft, at: int, found: Behaviour) -> Behaviour:
     """A sensor may rest or drift too, but an id has no fraction, unit or axis, and a clock has no axis."""
     name, profile = draft.names[at], draft.profile(at)
     axis = _AXIS.fullmatch(words(name))
-    if found == "constant" and (axis or not profile.whole or unit_of(name) or profile.columns[0].unit):
+    if found == "constant" and (axis or not profile.whole or unit_of(name)):
         return "varies"
     doubt = (unit_of(name) and found == "counts") or (
-        found == "ticks" and (unit_of(name) or draft.having("time"))
+        found == "ticks" and (unit_of(name) or draft.having("time") or not profile.whole)
     )
     if doubt and name and not _CLOCKLIKE.search(name):
         found = "ramps"

@@ -43,7 +43,13 @@ def infer(tables: Sequence[Table], task: Task) -> Schema:
         *["Took each block between empty lines for a series."] * by_blocks,
     ]
     found = draft.rows, draft.names, draft.roles, draft.channels, draft.times
-    return Schema(*found, by_blocks, notes, {} if task.model else _settings(draft), question)
+    return Schema(
+        *found,
+        by_blocks,
+        notes,
+        {} if task.model else _settings(draft) | {"blocks": by_blocks or None},
+        question,
+    )
 
 
 def _steps(draft: Draft) -> None:
@@ -95,15 +101,21 @@ def _may_be_labels(profile: Profile) -> bool:
 
 def _by_blocks(draft: Draft) -> bool:
     """Whether empty lines come so regularly that they part series, and nothing else does."""
-    task = draft.task
-    if task.layout.window or task.recording or (task.model and task.model.window) or draft.having("id"):
+    task, tables = draft.task, draft.tables
+    sizes = sorted(b - a for table in tables for a, b in pairwise([0, *table.blanks, len(table)]))
+    if task.layout.window or task.recording or draft.having("id") or len(sizes) < 2 * len(tables):
         return False
-    sizes = [b - a for table in draft.tables for a, b in pairwise([0, *table.blanks, len(table)])]
-    if len(sizes) < 2 * len(draft.tables):
-        return False
-    alike = max(sizes) <= (3 if len(sizes) > 2 * len(draft.tables) else 1) * sorted(sizes)[len(sizes) // 10]
-    fits = not task.model or task.model.accepted_lengths[0] <= sorted(sizes)[len(sizes) // 2]
-    return alike and fits and max(sizes) >= 8
+    for time in draft.having("time"):
+        if (rows := np.array(tables[0].blanks, int)).size:
+            ticks = draft.profile(time).parts[0]
+            pauses, step = ticks[rows] - ticks[rows - 1], np.median(np.diff(ticks))
+            if np.mean((pauses > 0) & (pauses < 3 * step)) > 0.5:  # the clock runs on
+                return False
+    alike = sizes[-1] <= (3 if len(sizes) > 2 * len(tables) else 1) * sizes[len(sizes) // 10]
+    long = sizes[-1] >= (
+        8 if len(draft.names) > 1 else 32
+    )  # in one column, an empty line may be a missing sample
+    return alike and long and bool(task.remembered.blocks or not task.model)
 
 
 def _ignored(draft: Draft) -> list[str]:

@@ -11,7 +11,7 @@ from wavewords.inputs.formats.cells import STAMP
 from wavewords.inputs.formats.table import Table
 from wavewords.inputs.headers import TIME_UNITS, words
 from wavewords.inputs.layout import TICKS
-from wavewords.inputs.names import parts
+from wavewords.inputs.names import hertz, parts
 from wavewords.inputs.schema.profile import SAMPLE, epoch_unit
 from wavewords.inputs.schema.roles import time_rank
 from wavewords.inputs.schema.schema import Draft, TimeFormat
@@ -106,7 +106,7 @@ def _as_clock(draft: Draft, at: int) -> tuple[int, str] | None:
     timely = _TIMELY.search(parts(name)[0]) or (TIME_UNITS.get(unit, 0) >= 1 and profile.even)
     if timely and profile.rises and 10 * np.count_nonzero(profile.steps) > max(20, len(profile.steps)):
         return _UNRANKED, "its header names a time, and it rises"
-    if model and not model.channel_names and len(draft.free) <= model.channels:
+    if model and not (model.channel_names and any(draft.names)) and len(draft.free) <= model.channels:
         return None
     if profile.is_epoch and profile.rises and len(profile.steps) > 2:
         return _UNRANKED, "it holds rising Unix times"
@@ -161,7 +161,7 @@ def _of_numbers(draft: Draft, table: Table, at: int) -> TimeFormat:
     else:
         unit = next((unit for unit in TICKS.values() if rate and rate / 10 < unit / step < rate * 10), None)
     return TimeFormat(
-        unit, notes=[f"The timestamps have no unit; took them to mean {unit / step:.4g} Hz."] if unit else []
+        unit, notes=[f"The timestamps have no unit; took them to mean {hertz(unit / step)}."] if unit else []
     )
 
 

@@ -4,11 +4,11 @@ import { count, h, row, table } from "./dom.js";
 
 const MOST_ROWS = 100;
 
-export function summaryView({ columns, channels, sample_rate: rate, window, series, labels, sources, unused_rows: unused }) {
+export function summaryView({ columns, channels, sample_rate: rate, window, series, labels, sources, source_unit: unit, unused_rows: unused }) {
   const facts = [
     window ? `${count(series, "window")} of ${count(window, "sample")}` : count(series, "series", "series"),
     rate ? `${Number(rate.toPrecision(6))} Hz` : "no sample rate",
-    sources > 1 && count(sources, "source"),
+    sources > 1 && `${sources} ${unit}`,
     `${count(unused, "row")} unused`,
   ];
   const classes = Object.entries(labels).map(([label, number]) => `${label} (${number})`);
