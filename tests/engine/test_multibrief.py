@@ -81,7 +81,7 @@ def test_groups_on_pooled_rows_are_counted_in_steps(trained, length):
     rng = np.random.default_rng(0)
     book, series = codebook_for(rng.normal(size=(4, 2, trained)), groups=24), rng.normal(size=(2, length))
     tests, expected = book.in_time, plain_counts(book.in_time, series)
-    assert tests.steps.min() == 1 and tests.steps.max() == tests.longest_step >= 8
+    assert tests.steps.min() == 1 and tests.steps.max() == tests.longest_step >= 4
     assert np.count_nonzero(book.encode(batch_of([series]))[0, : len(expected)] - expected) <= 8
 
 

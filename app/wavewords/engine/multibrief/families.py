@@ -16,7 +16,7 @@ from wavewords.engine.multibrief.word_tests import LEVELS, WIDEST, WordTests
 NARROWEST = 4
 POOLING = (0.5, 3.5)  # a row pools between window / 2**0.5 and window / 2**3.5 samples, rounded down
 # A group is counted this often within its finest pooling, and in all. Less costs accuracy: counts get noisy.
-OVERSAMPLING, FEWEST_MOMENTS = 4, 64
+OVERSAMPLING, FEWEST_MOMENTS = 4, 128
 
 
 @dataclass(frozen=True)
