@@ -41,7 +41,6 @@ HELD_BACK = {
     "two of four classes": (data(1, "ab"), "lacks the classes 'c', 'd'"),
     "other classes": (FIRST | {"labels": [label.upper() for label in FIRST["labels"]]}, "lacks"),
     "integer labels": (FIRST | {"labels": [ord(label) for label in FIRST["labels"]]}, "an integer, not text"),
-    "channels in another order": (data(1, names="yx"), "order"),
     "other channels": (data(1, names="xz"), "needs the channel 'z'"),
     "longer series": (
         FIRST | {"series": [{"x": one["x"] * 3, "y": one["y"] * 3} for one in FIRST["series"]]},
@@ -91,6 +90,14 @@ def test_promote_true_overrides_the_rule(server, name):
 def test_auto_makes_live(server, name, case):
     server.train(name, FIRST)
     assert server.train(name, GO_LIVE[case])["promotion"] is None
+
+
+def test_channels_in_another_order_are_trained_in_the_live_one(server, name):
+    server.train(name, FIRST)
+    turned = data(1)
+    turned["series"] = [{"y": one["y"], "x": one["x"]} for one in turned["series"]]
+    version = server.train(name, turned)
+    assert version["live"] and version["summary"]["channels"] == ["x", "y"]
 
 
 def test_corrected_labels_go_live(server, name):

@@ -83,7 +83,7 @@ def test_damaged_details_come_from_the_bundle_and_damaged_examples_are_left_out(
     ]:
         for file in ("details.json", "examples.json"):
             (folder / file).write_text(text)
-        assert server.version(name, 1) == whole
+        assert server.version(name, 1) == whole | {"summary": None}  # the bundle has no summary
         assert server.http.get(f"{url}/examples").json() == {"examples": [], "mistakes": []}
     (folder / "bundle.npz").unlink()
     assert server.version(name, 1) == {**whole, "report": None, "search": []}

@@ -15,6 +15,7 @@ import pytest
 
 from tests.servers import until
 from tests.signals import UP, ZIG, slow_job, up_and_zig
+from wavewords.model.archive import FORMAT
 from wavewords.store import reserve
 from wavewords.store.jobs import JobQueue
 from wavewords.store.records import VersionRecord
@@ -144,7 +145,7 @@ def newer_format(content):
     buffer = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(buffer, "w") as new:
         for member in old.namelist():
-            new.writestr(member, old.read(member).replace(b'{"format":1,', b'{"format":99,'))
+            new.writestr(member, old.read(member).replace(b'{"format":%d,' % FORMAT, b'{"format":99,'))
     return buffer.getvalue()
 
 
