@@ -46,6 +46,8 @@ def steps(
     ticks = EPOCH_NS + np.arange(rows) * (10**9 // RATE)
     if time_as == "dates":
         table["time"] = np.datetime_as_string(ticks.view("M8[ns]"), "ms")
+    elif time_as == "local dates":
+        table["time"] = pd.DatetimeIndex(ticks.view("M8[ns]")).strftime("%d.%m.%Y %H:%M:%S.%f")
     elif time_as:
         table["time"] = ticks + (rng.integers(-(10**6), 10**6, rows) if time_as == "jittered" else 0)
     kind = np.arange(rows) // (10 * WINDOW) % 2
@@ -89,6 +91,7 @@ def reading(folder: Path, megabytes: int) -> Iterator[str]:
         ("Time steps: label, x, y, z", plain, windows, {}),
         ("With even timestamps", partial(plain, time_as="even"), windows, {}),
         ("With ISO dates", partial(plain, time_as="dates"), windows, {}),
+        ("With dates such as 31.01.2024", partial(plain, time_as="local dates"), windows, {}),
         ("With jittered timestamps, resampled", partial(plain, time_as="jittered"), windows, {}),
         ("With semicolons and decimal commas", plain, windows, {"sep": ";", "decimal": ","}),
         ("With a unit that is not ASCII", partial(plain, channels=["x", "y", "t (°C)"]), windows, {}),

@@ -3,9 +3,12 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.inputs.helpers import batch, csv, files, model, noise, recording, refusal, series, table, train
+from wavewords.inputs.data.dates import parse_dates
+from wavewords.inputs.schema.schema import TimeFormat
 from wavewords.limits import MIB
 
 
@@ -60,3 +63,15 @@ def test_a_small_payload_cannot_swell():
         assert tracemalloc.get_traced_memory()[1] < 20 * MIB
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "spell", ["%d.%m.%Y %H:%M:%S,%f", "%-m/%-d/%Y %-I:%M:%S.%f %p", "%d %b %Y %H:%M:%S.%f+0100"]
+)
+def test_many_dates_are_read_as_a_few_are(spell):
+    times = pd.date_range("2024-01-31 20:00", periods=5000, freq="12345ms")
+    ticks, _ = parse_dates(
+        [*times.strftime(spell), "31.01.2024 10:61:00,000000"], TimeFormat(day_first="-m" not in spell)
+    )
+    offset = 3600 * 10**9 * ("+" in spell)
+    assert np.array_equal(ticks[:-1] + offset, times.as_unit("ns").asi8) and ticks[-1] < -(2**62)

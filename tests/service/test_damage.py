@@ -71,7 +71,7 @@ def test_the_command_lists_a_damaged_model(tmp_path):
 
 
 def test_damaged_details_come_from_the_bundle_and_damaged_examples_are_left_out(server, name):
-    whole = server.train(name, up_and_zig())
+    whole = server.train(name, up_and_zig()) | {"summary": None}  # which the bundle does not hold
     folder, url = server.models / name / "1", f"/models/{name}/versions/1"
     assert server.http.get(f"{url}/examples").json()["examples"]
     report = json.dumps(whole["report"])
@@ -83,7 +83,7 @@ def test_damaged_details_come_from_the_bundle_and_damaged_examples_are_left_out(
     ]:
         for file in ("details.json", "examples.json"):
             (folder / file).write_text(text)
-        assert server.version(name, 1) == whole | {"summary": None}  # the bundle has no summary
+        assert server.version(name, 1) == whole
         assert server.http.get(f"{url}/examples").json() == {"examples": [], "mistakes": []}
     (folder / "bundle.npz").unlink()
     assert server.version(name, 1) == {**whole, "report": None, "search": []}

@@ -7,8 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from wavewords.engine.arrays import Ints
+from wavewords.engine.arrays import Array, Ints
 from wavewords.inputs.formats.cells import STAMP
+from wavewords.inputs.pieces import pieces
 from wavewords.inputs.schema.schema import TimeFormat
 
 DAY = 86_400 * 10**9
@@ -17,6 +18,37 @@ BAD = np.iinfo(np.int64).min
 
 def parse_dates(cells: Sequence[object], form: TimeFormat) -> tuple[Ints, set[str | None]]:
     """Nanoseconds since 1970 or midnight, or BAD; and the zones: "Z", "" for none, None without a day."""
+    if len(cells) < 1000 or form.minutes_first:
+        return _one_by_one(cells, form)
+    ticks, zones = np.empty(len(cells), np.int64), set[str | None]()
+    for piece in pieces(len(cells), 2048):
+        texts = np.array(cells[piece], "U64")
+        past = _take_minutes(texts)
+        firsts = np.r_[True, texts[1:] != texts[:-1]]
+        hours, own = _one_by_one(texts[firsts].tolist(), form)
+        ticks[piece], zones = hours[firsts.cumsum() - 1] + past, zones | own
+    return ticks, zones
+
+
+def _take_minutes(texts: Array) -> Ints:
+    """Sets the times that are spelled like the first to their full hour, and returns the rest of each."""
+    match = STAMP.fullmatch(str(texts[0]).lower())
+    if not match or not match["minute"]:
+        return np.zeros(len(texts), np.int64)
+    codes = texts.view(np.uint32).reshape(len(texts), -1)[:, : match.end() + 1]
+    digits, weights, most = codes - ord("0"), np.zeros(codes.shape[1], np.int64), np.full(codes.shape[1], 9)
+    for group, unit in (("minute", 60 * 10**9), ("second", 10**9)):
+        if match[group]:
+            weights[slice(*match.span(group))], most[match.start(group)] = (10 * unit, unit), 5
+    if part := (match["part"] or "")[:9]:
+        weights[match.start("part") :][: len(part)] = 10 ** (8 - np.arange(len(part)))
+    alike = np.where(digits[0] < 10, digits <= most, codes == codes[0]).all(axis=1)
+    taken = np.flatnonzero(weights)
+    codes[np.ix_(alike, taken)] = ord("0")
+    return np.where(alike, digits[:, taken] @ weights[taken], 0)
+
+
+def _one_by_one(cells: Sequence[object], form: TimeFormat) -> tuple[Ints, set[str | None]]:
     ticks, zones = np.full(len(cells), BAD), set[str | None]()
     for at, cell in enumerate(cells):
         match = STAMP.fullmatch(str(cell)[:80].strip().lower())

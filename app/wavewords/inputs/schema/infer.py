@@ -83,7 +83,7 @@ def _note_lost_rows(draft: Draft) -> None:
 
 def _no_labels(draft: Draft) -> InvalidInput:
     there = listed(draft.names) if any(draft.names) else "no header"
-    likely = [at for at in draft.free[:256] if _may_be_labels(draft.profile(at))]
+    likely = [at for at in draft.candidates if _may_be_labels(draft.profile(at))]
     likely.sort(key=lambda at: draft.profile(at).kind != "text")
     return InvalidInput(
         f"{draft.where}: found no column of labels (there is {there}). "

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container
-from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -31,7 +30,7 @@ Parting = Literal["turns", "runs"]
 
 def find_keys(draft: Draft, wanted: set[int]) -> None:
     """Gives each such column a role, or asks for one."""
-    found = [at for at in draft.free if at not in wanted and _may_be_key(draft, at)]
+    found = [at for at in draft.candidates if at not in wanted and _may_be_key(draft, at)]
     found.sort(key=lambda at: (draft.profile(at).kind != "text", not _names_device(draft, at)))
     keys = {at: how for at in found if (how := _parting(draft, at))}
     values = _value_columns(draft, keys) if keys or draft.having("channel_name") else []
@@ -77,11 +76,8 @@ def _assign(draft: Draft, at: int, how: Parting, values: list[int]) -> None:
 def _may_be_key(draft: Draft, at: int) -> bool:
     profile, model = draft.profile(at), draft.task.model
     if profile.kind == "number":
-        if draft.tables[0].signals or not profile.whole:
-            return False
         needed = model.channels if model and not any(draft.names) else 1
-        numeric = (other for other in draft.free if other != at and draft.profile(other).kind == "number")
-        return len(list(islice(numeric, needed))) == needed
+        return not draft.tables[0].signals and profile.whole and draft.has_numbers(needed, at)
     cells = profile.columns[0].cells
     if profile.kind != "text" or not cells or _REMARK.fullmatch(words(draft.names[at])):
         return False
@@ -108,8 +104,7 @@ def _parting(draft: Draft, at: int) -> Parting | None:
     if not len(changes) or 2 * count > len(keys):
         return None
     named = profile.kind == "text" or _names_device(draft, at) or _SENSOR.fullmatch(words(draft.names[at]))
-    for time in draft.having("time"):
-        clock = draft.profile(time)
+    for clock in (one for one in map(draft.profile, draft.having("time")) if not one.unbroken):
         ticks = clock.parts[part]
         others = [
             draft.profile(other).parts[part][:SAMPLE]

@@ -59,6 +59,11 @@ class Profile:
     def rises(self) -> bool:
         return not len(self.onward) or bool(np.mean(self.onward >= 0) >= 0.8 and self.onward.max() > 0)
 
+    @cached_property
+    def unbroken(self) -> bool:
+        """Whether each row's value is above the last, as no clock's is that several sensors share."""
+        return all((part[1:] > part[:-1]).all() for part in self.parts)
+
     @property
     def is_epoch(self) -> bool:
         return self.kind == "number" and epoch_unit(self.values) is not None

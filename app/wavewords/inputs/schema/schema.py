@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from wavewords.errors import InvalidInput, shown
@@ -10,6 +11,7 @@ from wavewords.inputs.schema.profile import Profile
 from wavewords.inputs.schema.task import Task
 
 Rows = Literal["series", "steps", "channels"]
+_WEIGHED = 512
 
 
 class Role(NamedTuple):
@@ -68,6 +70,16 @@ class Draft:
     def free(self) -> list[int]:
         """The columns that have no role yet."""
         return [at for at in range(len(self.names)) if at not in self.roles]
+
+    @property
+    def candidates(self) -> list[int]:
+        """The free columns that are weighed for a role. Weighing thousands would be slow, and in vain."""
+        return self.free[:_WEIGHED]
+
+    def has_numbers(self, count: int, besides: int) -> bool:
+        """Whether `count` other free columns hold numbers."""
+        others = (at for at in range(len(self.names)) if at != besides and at not in self.roles)
+        return len(list(islice((at for at in others if self.profile(at).kind == "number"), count))) == count
 
     def having(self, *kinds: str) -> list[int]:
         return [at for at, role in self.roles.items() if role.kind in kinds]

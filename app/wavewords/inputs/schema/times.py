@@ -32,8 +32,10 @@ def choose_clock(draft: Draft, wanted: set[int]) -> None:
     """Of several clocks the finest wins, since a coarse one cannot place the samples."""
     if _by_calendar(draft, wanted):
         return
-    fractions = {at: unit for at in draft.free if at not in wanted and (unit := _as_fraction(draft, at))}
-    clocks = {at: found for at in draft.free if at not in wanted and (found := _as_clock(draft, at))}
+    fractions = {
+        at: unit for at in draft.candidates if at not in wanted and (unit := _as_fraction(draft, at))
+    }
+    clocks = {at: found for at in draft.candidates if at not in wanted and (found := _as_clock(draft, at))}
     if not draft.having("time") and not any(_tells_seconds(draft, at) for at in clocks.keys() - fractions):
         fractions = {}
     clocks = {at: found for at, found in clocks.items() if at not in fractions}
@@ -110,8 +112,11 @@ def _as_clock(draft: Draft, at: int) -> tuple[int, str] | None:
         return None
     if profile.is_epoch and profile.rises and len(profile.steps) > 2:
         return _UNRANKED, "it holds rising Unix times"
-    alone = not any(draft.profile(other).kind == "number" for other in draft.free if other != at)
-    if not alone and profile.behaviour == "ticks" and (not name or draft.task.layout.time_unit):
+    if (
+        (not name or draft.task.layout.time_unit)
+        and profile.behaviour == "ticks"
+        and draft.has_numbers(1, at)
+    ):
         return _UNRANKED + 1, "it rises evenly"
     return None
 
@@ -199,7 +204,11 @@ def _of_dates(draft: Draft, at: int, date: int | None) -> TimeFormat:
     if task.layout.date_order:
         return TimeFormat(None, True, task.layout.date_order == "dmy", minutes_first)
     columns = draft.profile(at if date is None else date).columns
-    by_table = [set(map(_unclear_day, column.cells.values)) - {None} for column in columns if column.cells]
+    by_table = [
+        set(map(_unclear_day, {str(cell)[:12] for cell in one.cells.values})) - {None}
+        for one in columns
+        if one.cells
+    ]
     days = sorted({day for own in by_table for day in own if day})
     if late := [day[0] > 12 for day in days if max(day[:2]) > 12]:
         return TimeFormat(None, True, late[0])
