@@ -75,3 +75,7 @@ def test_many_dates_are_read_as_a_few_are(spell):
     )
     offset = 3600 * 10**9 * ("+" in spell)
     assert np.array_equal(ticks[:-1] + offset, times.as_unit("ns").asi8) and ticks[-1] < -(2**62)
+
+
+def test_text_that_is_cut_within_a_character_is_refused():
+    assert "cut short" in refusal(train, table(label="ab", x=[1, 2]).encode("utf-16")[:-1])

@@ -38,6 +38,8 @@ def is_one_series(data: object) -> bool:
 
 
 def read_json(raw: Any, where: str, budget: Budget) -> Part:
+    if isinstance(raw, list) and raw and type(raw[0]) in _NUMBERS:  # the commonest form, and the quickest
+        return Arrays(where, [read_lists([raw], where, budget)], single=True)
     payload = payloads.read(raw, where, budget)
     raw = raw if payload else unwrapped(raw)
     if isinstance(raw, list) and not (raw and isinstance(raw[0], dict)):

@@ -1,5 +1,6 @@
 """An upload as UTF-8 lines, read a block at a time."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
@@ -7,6 +8,7 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
+from wavewords.errors import InvalidInput
 from wavewords.limits import Limits
 
 BLOCK = 1 << 19
@@ -23,21 +25,20 @@ class Text:
 
     @classmethod
     def of(cls, name: str, file: BinaryIO, limits: Limits) -> Self:
-        """Surveys the file, and decodes it unless it is plain ASCII, which the parsers take as it is."""
-        size, lines, plain = _survey(file)
-        notes = []
-        if not plain:
-            from ftfy import guess_bytes
-
-            file.seek(0)
-            text, encoding = guess_bytes(file.read())
-            if not encoding.startswith("utf"):
-                page = encoding.removeprefix("sloppy-").title()
-                notes = [f"Read as {page}. If names look wrong, save it as UTF-8."]
-            # Loggers that lose power leave NULs behind.
-            data = text.removeprefix("\ufeff").encode(errors="replace").replace(b"\0", b"")
-            file = BytesIO(data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
-            size, lines, _ = _survey(file)
+        """Surveys the file in one pass, and rewrites it unless the parsers can take it as it is."""
+        size, lines, beyond_ascii, plain = _survey(file)
+        try:
+            encoding = _encoding(beyond_ascii) if beyond_ascii else "utf-8"
+            if encoding != "utf-8" or not plain:
+                file.seek(0)
+                data = file.read().decode(encoding).removeprefix("\ufeff").encode(errors="replace")
+                data = data.replace(b"\0", b"")  # loggers that lose power leave NULs behind
+                file = BytesIO(data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+                size, lines, *_ = _survey(file)
+        except UnicodeError:
+            raise InvalidInput(f"{name}: this text is damaged or cut short. Save it as UTF-8.") from None
+        page = encoding.removeprefix("sloppy-").title()
+        notes = [f"Read as {page}. If names look wrong, save it as UTF-8."] * ("utf" not in encoding)
         limits.enforce("max_samples", lines, f"{name}: the number of lines")
         return cls(name, file, size, lines, limits, notes)
 
@@ -65,15 +66,23 @@ def count(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-def _survey(file: BinaryIO) -> tuple[int, int, bool]:
-    """The number of bytes and of lines, and whether it is all ASCII with LF or CRLF."""
+def _encoding(data: bytes) -> str:
+    from ftfy import guess_bytes  # it takes a while to load
+
+    return guess_bytes(data)[1]
+
+
+def _survey(file: BinaryIO) -> tuple[int, int, bytes, bool]:
+    """The number of bytes and of lines; all that is not ASCII; and whether it has no BOM, NUL or lone CR."""
     file.seek(0)
-    size, lines, plain, last = 0, 0, True, b"\n"
+    size, lines, others, plain, last = 0, 0, [], True, b"\n"
     while block := file.read(BLOCK):
         block += file.read(1) if block.endswith(b"\r") else b""
         size, lines, last = size + len(block), lines + count(block, "\n"), block[-1:]
-        plain = plain and block.isascii() and b"\0" not in block
+        plain = plain and b"\0" not in block and not block.startswith(BOM_UTF8)
         if plain and b"\r" in block:
             codes = np.frombuffer(block + b" ", np.uint8)
             plain = not ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any()
-    return size, lines + (last != b"\n"), plain
+        if b"\0" in block or not block.isascii():
+            others.append(block)
+    return size, lines + (last != b"\n"), b"".join(others), plain

@@ -29,6 +29,20 @@ class SampleGrid:
         """Whether the run's own samples are on the grid already."""
         return self.ticks is None and self.step == 1 and abs(self.phase - round(self.phase)) < 1e-6
 
+    def closest(self, even: Ints) -> Ints:
+        """The own sample that is closest to each of these even ones, however far apart they lie."""
+        wanted = self.phase + even * self.step
+        if self.ticks is None or self.count < 2:
+            return nearest(np.minimum(wanted, self.count - 1))
+        origin, span = self.ticks[0], float(self.ticks[-1] - self.ticks[0])
+        wanted = np.minimum(wanted, span)
+        after = self.ticks.searchsorted(origin + wanted.astype(self.ticks.dtype), side="right").clip(
+            1, self.count - 1
+        )
+        low, high = self.ticks[after - 1] - origin, self.ticks[after] - origin
+        share = np.divide(wanted - low, high - low, out=np.ones(len(even)), where=high > low)
+        return nearest(after - 1 + share)
+
     def positions(self, even: Ints) -> Floats:
         """The fractional own sample at each of these even ones, which rise and lie close together."""
         wanted = self.phase + even * self.step

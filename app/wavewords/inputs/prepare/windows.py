@@ -12,9 +12,7 @@ from wavewords.engine.batch import Batch
 from wavewords.errors import InvalidInput
 from wavewords.inputs.dataset import Time, Windows
 from wavewords.inputs.layout import seconds
-from wavewords.inputs.pieces import PIECE, pieces
 from wavewords.inputs.prepare.pace import SortedRecording
-from wavewords.inputs.prepare.resample import nearest
 from wavewords.inputs.prepare.runs import Run, Split
 from wavewords.inputs.prepare.samples import check_length
 from wavewords.inputs.schema.task import Task
@@ -71,10 +69,7 @@ class WindowSpec:
     def _own(self, run: Run, offsets: Ints) -> Ints:
         if run.grid.fits:
             return run.first + round(run.grid.phase) + offsets
-        parts = [
-            run.grid.positions(offsets[piece]) for piece in pieces(len(offsets), PIECE // self.stride + 1)
-        ]
-        return run.first + np.where(offsets < run.grid.length, nearest(np.concatenate(parts)), run.grid.count)
+        return run.first + np.where(offsets < run.grid.length, run.grid.closest(offsets), run.grid.count)
 
 
 def _samples(span: int | str | None, setting: str, rate: float | None) -> int | None:
