@@ -298,10 +298,10 @@ def test_the_spectrum_is_the_mean_over_tapered_frames(length, starts):
     np.testing.assert_allclose(spectra(batch_of([series]), np.ones(1), 64)[0][0], power**0.25, rtol=1e-3)
 
 
-def test_a_drifted_copy_is_the_same_tone_at_a_nearby_speed_and_any_gain():
+def test_a_drifted_copy_is_the_same_tone_at_a_nearby_speed_and_another_gain():
     tone = np.sin(2 * np.pi * np.arange(1000) / 5)[None]
     copies = list(drifted(Batch.of([tone] * 20), np.random.default_rng(0)))
     periods = [8000 / np.abs(np.fft.rfft(copy[0] - copy.mean(), 8000)).argmax() for copy in copies]
     assert 5 / 1.06 < min(periods) < 4.9 and 5.1 < max(periods) < 5 * 1.06
     gains = [copy.std() / tone.std() for copy in copies]
-    assert 0.04 < min(gains) < 0.2 and 5 < max(gains) < 25
+    assert 0.13 < min(gains) < 0.5 and 2 < max(gains) < 7.5
