@@ -6,7 +6,7 @@ from wavewords.engine.arrays import Floats
 from wavewords.engine.batch import Batch
 
 SPEED, GAIN = 1.05, 3  # the largest factors, either way
-OFFSET = 1.0  # in the series' standard deviations
+OFFSET = 2.0  # in the series' standard deviations
 BANDS, RESPONSE = 8, 0.35  # the spread of the logarithm of each frequency band's own gain
 
 
