@@ -22,13 +22,8 @@ from wavewords.inputs.read import is_device_payload
 from wavewords.settings import Settings
 
 SMALL_BYTES = 1 << 17
-LISTS = (
-    "labels",
-    "sources",
-    "columns",
-    "channels",
-    "missing",
-)  # as text: JSON, joined by commas, or repeated
+# As text, these are JSON, joined by commas, or repeated.
+LISTS = ("labels", "sources", "columns", "channels", "missing")
 _SPELLINGS = {"true": "1", "false": "0"}
 
 

@@ -1,7 +1,8 @@
 """What each operation takes. The same models validate JSON, form fields and queries."""
 
 import hashlib
-from typing import Annotated, Any, BinaryIO, Literal, TypeVar
+import io
+from typing import Annotated, Any, BinaryIO, Literal, TypeVar, cast
 
 import orjson
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -36,9 +37,7 @@ def _json_text(value: object) -> object:
 
 
 def _file_hash(file: BinaryIO) -> str:
-    digest = hashlib.sha256()
-    while piece := file.read(1 << 16):
-        digest.update(piece)
+    digest = hashlib.file_digest(cast("io.BufferedIOBase", file), "sha256")
     file.seek(0)
     return digest.hexdigest()
 
